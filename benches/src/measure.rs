@@ -1,0 +1,47 @@
+//! Taking and printing measurements, by the same rules as `peers/run.py`.
+
+use std::io::Write;
+use std::time::Instant;
+
+use anyhow::Result;
+use burn::tensor::Device;
+use graph_classification::device::DeviceName;
+use peak_alloc::PeakAlloc;
+use serde_json::json;
+
+#[global_allocator]
+pub static HEAP: PeakAlloc = PeakAlloc;
+
+/// Measures one workload on one device.
+pub struct Reporter {
+    pub workload: &'static str,
+    pub name: DeviceName,
+    pub device: Device,
+}
+
+impl Reporter {
+    /// Prints the median time of `work` after one warm-up, over half a second or 200 runs.
+    pub fn time<R>(&self, mode: &str, mut work: impl FnMut() -> R) -> Result<()> {
+        let mut once = || -> Result<f64> {
+            let start = Instant::now();
+            // Held until the device is done, or Fusion would skip what nothing reads.
+            let result = work();
+            self.device.sync()?;
+            drop(result);
+            Ok(start.elapsed().as_secs_f64() * 1e3)
+        };
+        once()?;
+        let mut times = Vec::new();
+        while times.len() < 3 || (times.iter().sum::<f64>() < 500.0 && times.len() < 200) {
+            times.push(once()?);
+        }
+        times.sort_by(f64::total_cmp);
+        self.print(mode, "ms", times[times.len() / 2])
+    }
+
+    pub fn print(&self, mode: &str, unit: &str, value: f64) -> Result<()> {
+        let line =
+            json!({"workload": self.workload, "peer": self.name.name(), "mode": mode, unit: value});
+        Ok(writeln!(std::io::stdout(), "{line}")?)
+    }
+}

@@ -1,0 +1,45 @@
+//! Tensors that may be absent. Burn does not route those inside an `Option`.
+
+use burn::backend::tensor::{FloatTensor, IntTensor};
+use burn::backend::{Backend, Dispatch, ExtensionType};
+use burn::tensor::Tensor;
+
+macro_rules! optional {
+    ($name:ident, $tensor:ident) => {
+        #[derive(ExtensionType, Debug, Clone)]
+        #[extension_type(fusion: cfg(feature = "cube"))]
+        pub(crate) enum $name<B: Backend> {
+            None,
+            Some($tensor<B>),
+        }
+
+        impl<B: Backend> $name<B> {
+            pub(crate) fn new(tensor: Option<$tensor<B>>) -> Self {
+                tensor.map_or(Self::None, Self::Some)
+            }
+
+            pub(crate) fn get(self) -> Option<$tensor<B>> {
+                match self {
+                    Self::None => None,
+                    Self::Some(tensor) => Some(tensor),
+                }
+            }
+        }
+    };
+}
+optional!(OptionalFloat, FloatTensor);
+optional!(OptionalInt, IntTensor);
+
+impl<const D: usize> From<Option<Tensor<D>>> for OptionalFloat<Dispatch> {
+    fn from(tensor: Option<Tensor<D>>) -> Self {
+        Self::new(tensor.map(Tensor::into_dispatch))
+    }
+}
+
+#[cfg(feature = "cube")]
+impl OptionalFloatMetadata {
+    /// A gradient shaped like `input`, if it is `wanted`.
+    pub(crate) fn gradient(wanted: bool, input: &burn::backend::fusion::custom::TensorSpec) -> Self {
+        if wanted { Self::Some(input.clone()) } else { Self::None }
+    }
+}

@@ -1,0 +1,85 @@
+use burn::backend::Backend;
+use burn::backend::tensor::{FloatTensor, IntTensor};
+use burn::tensor::Shape;
+use burn_spline_core::{Aggregation, GraphCache, Spline};
+
+use crate::backend::*;
+
+/// What a convolution needs besides its tensors.
+#[derive(Clone, Debug)]
+#[allow(dead_code, reason = "a build may have no backend with kernels")]
+pub(crate) struct Setting {
+    pub spline: Spline,
+    pub aggregation: Aggregation,
+    /// Sources and targets.
+    pub nodes: [usize; 2],
+    pub cache: GraphCache,
+}
+
+#[cfg(any(feature = "host", feature = "cube"))]
+impl Setting {
+    /// The shape of the result: that of `x`, with the targets and outputs in the last two places.
+    pub fn output_shape(&self, x: &Shape, weight: &Shape) -> Shape {
+        x[..x.len() - 2].iter().copied().chain([self.nodes[1], weight[2]]).collect::<Vec<_>>().into()
+    }
+}
+
+backend_trait! {
+    [Autodiff]
+    trait ConvOps: Backend {
+        /// The result, and under a maximum the `i32` winners, which only this backend can read.
+        #[fusion(meta = |x, _, weight, _, _, _, setting| fusion::outputs(x, weight, setting))]
+        fn spline_conv(
+            x: FloatTensor<Self>,
+            pseudo: FloatTensor<Self>,
+            weight: FloatTensor<Self>,
+            #[extension_type] root: OptionalFloat<Self>,
+            #[extension_type] bias: OptionalFloat<Self>,
+            index: IntTensor<Self>,
+            setting: Setting,
+        ) -> (FloatTensor<Self>, OptionalInt<Self>);
+    }
+}
+
+backend_trait! {
+    trait ConvGradientOps: Backend {
+        /// The gradients of `x`, `pseudo`, `weight`, the root weight and the bias.
+        #[fusion(meta = |x, pseudo, weight, _, _, _, _, _, wanted| fusion::gradients(x, pseudo, weight, wanted))]
+        #[allow(clippy::too_many_arguments, clippy::type_complexity, reason = "Burn routes tensors only as arguments")]
+        fn spline_conv_backward(
+            x: FloatTensor<Self>,
+            pseudo: FloatTensor<Self>,
+            weight: FloatTensor<Self>,
+            #[extension_type] root: OptionalFloat<Self>,
+            index: IntTensor<Self>,
+            #[extension_type] winners: OptionalInt<Self>,
+            grad: FloatTensor<Self>,
+            setting: Setting,
+            wanted: [bool; 5],
+        ) -> (OptionalFloat<Self>, OptionalFloat<Self>, OptionalFloat<Self>, OptionalFloat<Self>, OptionalFloat<Self>);
+    }
+}
+
+/// The shapes that Fusion must know before anything runs.
+#[cfg(feature = "cube")]
+mod fusion {
+    use burn::backend::fusion::custom::TensorSpec;
+    use burn::tensor::DType;
+
+    use super::{Aggregation, OptionalFloatMetadata as Gradient, OptionalIntMetadata as Winners, Setting};
+
+    pub fn outputs(x: &TensorSpec, weight: &TensorSpec, setting: &Setting) -> (TensorSpec, Winners) {
+        let shape = setting.output_shape(&x.shape, &weight.shape);
+        let winners = match setting.aggregation {
+            Aggregation::Max => Winners::Some(TensorSpec::new(shape.clone(), DType::I32)),
+            _ => Winners::None,
+        };
+        (TensorSpec::new(shape, x.dtype), winners)
+    }
+
+    pub fn gradients(x: &TensorSpec, pseudo: &TensorSpec, weight: &TensorSpec, wanted: &[bool; 5]) -> (Gradient, Gradient, Gradient, Gradient, Gradient) {
+        let [root, bias] = [1, 2].map(|from| TensorSpec::new(weight.shape[from..].to_vec().into(), weight.dtype));
+        let inputs = [x, pseudo, weight, &root, &bias];
+        std::array::from_fn::<_, 5, _>(|input| Gradient::gradient(wanted[input], inputs[input])).into()
+    }
+}

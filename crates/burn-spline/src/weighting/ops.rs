@@ -1,0 +1,49 @@
+use std::sync::Arc;
+
+use burn::backend::tensor::{FloatTensor, IntTensor};
+use burn::backend::{Backend, backend_extension};
+use burn_spline_core::Cache;
+
+use crate::backend::*;
+
+backend_trait! {
+    [Autodiff]
+    trait WeightingOps: Backend {
+        /// `cache` carries what the backward pass can use again.
+        #[fusion(dtype = x, shape = { [x[0], weight[2]].into() })]
+        fn spline_weighting(
+            x: FloatTensor<Self>,
+            weight: FloatTensor<Self>,
+            basis: FloatTensor<Self>,
+            index: IntTensor<Self>,
+            cache: Arc<Cache>,
+        ) -> FloatTensor<Self>;
+    }
+}
+
+backend_trait! {
+    trait WeightingGradientOps: Backend {
+        /// The gradients of `x`, `weight` and `basis`.
+        #[fusion(meta = |x, weight, basis, _, _, _, wanted: &[bool; 3]| (
+            OptionalFloatMetadata::gradient(wanted[0], x),
+            OptionalFloatMetadata::gradient(wanted[1], weight),
+            OptionalFloatMetadata::gradient(wanted[2], basis),
+        ))]
+        fn spline_weighting_backward(
+            x: FloatTensor<Self>,
+            weight: FloatTensor<Self>,
+            basis: FloatTensor<Self>,
+            index: IntTensor<Self>,
+            grad: FloatTensor<Self>,
+            cache: Arc<Cache>,
+            wanted: [bool; 3],
+        ) -> (OptionalFloat<Self>, OptionalFloat<Self>, OptionalFloat<Self>);
+    }
+}
+
+#[allow(unused_variables, reason = "a build may have no host backend")]
+#[backend_extension(Flex: cfg(feature = "flex"), NdArray: cfg(feature = "ndarray"))]
+pub(crate) trait RowCheckOps: Backend {
+    /// The place of the first index outside `0..rows`.
+    fn first_bad_row(index: IntTensor<Self>, rows: usize) -> Option<usize>;
+}
