@@ -30,7 +30,10 @@
 //! The features `flex` (default), `ndarray`, `wgpu` and `cuda` enable a backend and its kernels;
 //! `cuda-cpp` compiles the CUDA kernels through NVRTC. Any other backend gets the [`plain`] versions.
 
-#![cfg_attr(feature = "ndarray", allow(deprecated, reason = "Burn is retiring NdArray; we still serve it"))]
+#![cfg_attr(
+    feature = "ndarray",
+    allow(deprecated, reason = "Burn is retiring NdArray; we still serve it")
+)]
 
 #[macro_use]
 mod backend;

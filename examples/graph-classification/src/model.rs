@@ -3,7 +3,7 @@
 use burn::module::Module;
 use burn::nn::loss::CrossEntropyLossConfig;
 use burn::nn::{Dropout, DropoutConfig, Linear, LinearConfig};
-use burn::tensor::activation::elu;
+use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor};
 use burn::train::{ClassificationOutput, InferenceStep, TrainOutput, TrainStep};
 use burn_spline::{Error, Spline, SplineConv, SplineConvConfig};
@@ -42,16 +42,20 @@ impl Classifier {
 
     /// Each graph's logits.
     pub fn forward(&self, batch: &Batch) -> Tensor<2> {
-        let x = self
-            .convs
-            .iter()
-            .fold(batch.x.clone(), |x, conv| elu(conv.forward(x, &batch.edges), 1.0));
+        let x =
+            self.convs.iter().fold(batch.x.clone(), |x, conv| elu(conv.forward(x, &batch.edges)));
         let pooled = vec![
             global_mean_pool(x.clone(), &batch.membership),
             global_max_pool(x, &batch.membership),
         ];
         self.head.forward(self.dropout.forward(Tensor::cat(pooled, 1)))
     }
+}
+
+/// Burn's own ELU selects by a mask, which on a CPU takes longer than the convolutions.
+fn elu(x: Tensor<2>) -> Tensor<2> {
+    let positive = relu(x.clone());
+    (x - positive.clone()).exp() - 1 + positive
 }
 
 impl InferenceStep for Classifier {

@@ -1,1 +1,21 @@
-//! x
+//! The GPU kernels of `burn-spline`, in CubeCL, and their launches.
+//!
+//! The operations ([`basis`], [`weighting`], [`conv`]) stand on three kernels that work through a
+//! plan (`sparse`), which is sorted on the device (`plan`). Every result has one writer and one
+//! order of summation, so there are no float atomics and the bits never vary. Only shared memory and
+//! cube barriers are used, which every CubeCL runtime has.
+//!
+//! CubeCL emits no bounds checks, so kernels guard every index that they did not compute. Callers
+//! check shapes first, and keep every buffer within what 32 bits address.
+
+pub mod basis;
+pub mod conv;
+mod device;
+pub mod edges;
+mod plan;
+mod sparse;
+pub mod weighting;
+
+#[cfg(feature = "inspect")]
+pub use device::inspect;
+pub use device::{Gpu, Matrix};

@@ -10,7 +10,8 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Backend};
 
 /// From the output's gradient and which inputs need one, to those inputs' gradients.
-type Rule<B, const N: usize> = dyn FnOnce(FloatTensor<B>, [bool; N]) -> [Option<FloatTensor<B>>; N] + Send;
+type Rule<B, const N: usize> =
+    dyn FnOnce(FloatTensor<B>, [bool; N]) -> [Option<FloatTensor<B>>; N] + Send;
 
 /// Makes `output` the child of `inputs`, with `rule` as its backward pass. Inputs that are absent
 /// are never asked for, and if none is tracked, `rule` and what it holds are dropped at once.
@@ -23,7 +24,11 @@ pub(crate) fn record<B: Backend, C: CheckpointStrategy, const N: usize>(
     // Burn wants a fixed number of parents, so the first stands in for those that are absent.
     let first = inputs.iter().flatten().next().expect("an operation has an input");
     let parents: [NodeGuard; N] = inputs.map(|input| input.unwrap_or(first).node());
-    match (Step::<B, N> { rule: Box::new(rule), present }).prepare::<C>(parents).compute_bound().stateful() {
+    match (Step::<B, N> { rule: Box::new(rule), present })
+        .prepare::<C>(parents)
+        .compute_bound()
+        .stateful()
+    {
         OpsKind::Tracked(step) => step.finish((), output),
         OpsKind::UnTracked(step) => step.finish(output),
     }
@@ -44,7 +49,8 @@ impl<B: Backend, const N: usize> Backward<B, N> for Step<B, N> {
     type State = ();
 
     fn backward(self, ops: Ops<(), N>, grads: &mut Gradients, _: &mut Checkpointer) {
-        let wanted = std::array::from_fn(|input| self.present[input] && ops.parents[input].is_some());
+        let wanted =
+            std::array::from_fn(|input| self.present[input] && ops.parents[input].is_some());
         let gradients = (self.rule)(grads.consume::<B>(&ops.node), wanted);
         for (parent, gradient) in ops.parents.into_iter().zip(gradients) {
             if let (Some(parent), Some(gradient)) = (parent, gradient) {

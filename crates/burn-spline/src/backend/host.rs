@@ -18,23 +18,39 @@ pub(crate) trait Host: Backend<IntTensorPrimitive = FloatTensor<Self>> {
     fn lend<E: Element + Pod>(tensor: &FloatTensor<Self>) -> Option<&[E]>;
 
     fn floats<E: Element + Pod>(tensor: &FloatTensor<Self>) -> Cow<'_, [E]> {
-        Self::lend(tensor).map_or_else(|| read::<Self>(tensor).try_into_vec_as().expect("floats convert").into(), Cow::Borrowed)
+        Self::lend(tensor).map_or_else(
+            || read::<Self>(tensor).try_into_vec_as().expect("floats convert").into(),
+            Cow::Borrowed,
+        )
     }
 
     /// Values that an index cannot hold become -1, which no check lets pass.
     fn indices(tensor: &IntTensor<Self>) -> Cow<'_, [Self::Index]> {
         let convert = |value: f64| Self::Index::try_from(value as i64).unwrap_or(Self::Index::NONE);
-        Self::lend(tensor).map_or_else(|| read::<Self>(tensor).iter().map(convert).collect(), Cow::Borrowed)
+        Self::lend(tensor)
+            .map_or_else(|| read::<Self>(tensor).iter().map(convert).collect(), Cow::Borrowed)
     }
 
     /// A tensor of `shape`, with the type and device of `like`.
-    fn float_tensor<E: Element>(values: Vec<E>, shape: impl Into<Shape>, like: &FloatTensor<Self>) -> FloatTensor<Self> {
-        Self::float_from_data(TensorData::new(values, shape).convert_dtype(like.dtype()), &like.device())
+    fn float_tensor<E: Element>(
+        values: Vec<E>,
+        shape: impl Into<Shape>,
+        like: &FloatTensor<Self>,
+    ) -> FloatTensor<Self> {
+        Self::float_from_data(
+            TensorData::new(values, shape).convert_dtype(like.dtype()),
+            &like.device(),
+        )
     }
 
     /// The gradient of `input`, if there is one.
-    fn gradient<E: Element>(values: Option<Vec<E>>, input: &FloatTensor<Self>) -> super::OptionalFloat<Self> {
-        super::OptionalFloat::new(values.map(|values| Self::float_tensor(values, input.shape(), input)))
+    fn gradient<E: Element>(
+        values: Option<Vec<E>>,
+        input: &FloatTensor<Self>,
+    ) -> super::OptionalFloat<Self> {
+        super::OptionalFloat::new(
+            values.map(|values| Self::float_tensor(values, input.shape(), input)),
+        )
     }
 }
 

@@ -39,7 +39,10 @@ impl<const D: usize> From<Option<Tensor<D>>> for OptionalFloat<Dispatch> {
 #[cfg(feature = "cube")]
 impl OptionalFloatMetadata {
     /// A gradient shaped like `input`, if it is `wanted`.
-    pub(crate) fn gradient(wanted: bool, input: &burn::backend::fusion::custom::TensorSpec) -> Self {
+    pub(crate) fn gradient(
+        wanted: bool,
+        input: &burn::backend::fusion::custom::TensorSpec,
+    ) -> Self {
         if wanted { Self::Some(input.clone()) } else { Self::None }
     }
 }

@@ -8,7 +8,11 @@ use super::ops::{BasisGradientOps, BasisOps};
 use crate::backend::autodiff::record;
 
 impl<B: BasisOps + BasisGradientOps, C: CheckpointStrategy> BasisOps for Autodiff<B, C> {
-    fn spline_basis(pseudo: FloatTensor<Self>, spline: Spline, dtype: IntDType) -> (FloatTensor<Self>, IntTensor<Self>) {
+    fn spline_basis(
+        pseudo: FloatTensor<Self>,
+        spline: Spline,
+        dtype: IntDType,
+    ) -> (FloatTensor<Self>, IntTensor<Self>) {
         let points = pseudo.primitive().clone();
         let (basis, index) = B::spline_basis(points.clone(), spline.clone(), dtype);
         let rule = move |grad, _| [Some(B::spline_basis_backward(points, grad, spline))];

@@ -8,7 +8,11 @@ use super::ops::{BasisGradientOps, BasisOps};
 use crate::backend::host::Host;
 
 impl<B: Host> BasisOps for B {
-    fn spline_basis(pseudo: FloatTensor<B>, spline: Spline, dtype: IntDType) -> (FloatTensor<B>, IntTensor<B>) {
+    fn spline_basis(
+        pseudo: FloatTensor<B>,
+        spline: Spline,
+        dtype: IntDType,
+    ) -> (FloatTensor<B>, IntTensor<B>) {
         let shape = [pseudo.shape()[0], spline.support()];
         with_real!(pseudo, |T| {
             let (basis, index) = basis::forward::<T, B::Index>(&spline, &B::floats(&pseudo));
@@ -19,7 +23,11 @@ impl<B: Host> BasisOps for B {
 }
 
 impl<B: Host> BasisGradientOps for B {
-    fn spline_basis_backward(pseudo: FloatTensor<B>, grad: FloatTensor<B>, spline: Spline) -> FloatTensor<B> {
+    fn spline_basis_backward(
+        pseudo: FloatTensor<B>,
+        grad: FloatTensor<B>,
+        spline: Spline,
+    ) -> FloatTensor<B> {
         with_real!(pseudo, |T| {
             let gradient = basis::backward::<T>(&spline, &B::floats(&pseudo), &B::floats(&grad));
             B::float_tensor(gradient, pseudo.shape(), &pseudo)

@@ -38,12 +38,18 @@ use crate::check;
 ///
 /// Where [`try_spline_basis`] returns an error.
 #[track_caller]
-pub fn spline_basis<const D: usize>(pseudo: Tensor<D>, spline: &Spline) -> (Tensor<2>, Tensor<2, Int>) {
+pub fn spline_basis<const D: usize>(
+    pseudo: Tensor<D>,
+    spline: &Spline,
+) -> (Tensor<2>, Tensor<2, Int>) {
     or_panic(try_spline_basis(pseudo, spline))
 }
 
 /// [`spline_basis`], or an error if `pseudo` does not have the spline's dimensions.
-pub fn try_spline_basis<const D: usize>(pseudo: Tensor<D>, spline: &Spline) -> Result<(Tensor<2>, Tensor<2, Int>), Error> {
+pub fn try_spline_basis<const D: usize>(
+    pseudo: Tensor<D>,
+    spline: &Spline,
+) -> Result<(Tensor<2>, Tensor<2, Int>), Error> {
     let (shape, device) = (pseudo.shape(), pseudo.device());
     let pseudo = as_points(pseudo)?;
     let [points, dims] = pseudo.dims();
@@ -55,7 +61,8 @@ pub fn try_spline_basis<const D: usize>(pseudo: Tensor<D>, spline: &Spline) -> R
     if Route::of(&device) == Route::Plain {
         return Ok(plain::spline_basis(pseudo, spline));
     }
-    let (basis, index) = Dispatch::spline_basis(pseudo.into_dispatch(), spline.clone(), index_dtype(&device));
+    let (basis, index) =
+        Dispatch::spline_basis(pseudo.into_dispatch(), spline.clone(), index_dtype(&device));
     Ok((Tensor::from_dispatch(basis), Tensor::from_dispatch(index)))
 }
 

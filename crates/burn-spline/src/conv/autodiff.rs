@@ -19,11 +19,23 @@ impl<B: ConvOps + ConvGradientOps, C: CheckpointStrategy> ConvOps for Autodiff<B
         let (root, bias) = (root.get(), bias.get());
         let inputs = [Some(&x), Some(&pseudo), Some(&weight), root.as_ref(), bias.as_ref()];
         let [x, pseudo, weight] = [&x, &pseudo, &weight].map(|input| input.primitive().clone());
-        let [root, bias] = [&root, &bias].map(|input| OptionalFloat::<B>::new(input.as_ref().map(|input| input.primitive().clone())));
+        let [root, bias] = [&root, &bias].map(|input| {
+            OptionalFloat::<B>::new(input.as_ref().map(|input| input.primitive().clone()))
+        });
 
-        let (out, winners) = B::spline_conv(x.clone(), pseudo.clone(), weight.clone(), root.clone(), bias, index.clone(), setting.clone());
+        let (out, winners) = B::spline_conv(
+            x.clone(),
+            pseudo.clone(),
+            weight.clone(),
+            root.clone(),
+            bias,
+            index.clone(),
+            setting.clone(),
+        );
         let rule = move |grad, wanted| {
-            let gradients = B::spline_conv_backward(x, pseudo, weight, root, index, winners, grad, setting, wanted);
+            let gradients = B::spline_conv_backward(
+                x, pseudo, weight, root, index, winners, grad, setting, wanted,
+            );
             <[_; 5]>::from(gradients).map(OptionalFloat::get)
         };
         (record::<B, C, 5>(inputs, out, rule), OptionalInt::None)

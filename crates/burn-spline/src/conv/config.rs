@@ -44,7 +44,8 @@ impl SplineConvConfig {
 
     /// [`init`](Self::init), or an error if a width is 0 or the weights are too many.
     pub fn try_init(&self, device: &Device) -> Result<SplineConv, Error> {
-        let (inputs, outputs, roots) = (self.in_channels, self.out_channels, self.root_channels.unwrap_or(self.in_channels));
+        let (inputs, outputs, roots) =
+            (self.in_channels, self.out_channels, self.root_channels.unwrap_or(self.in_channels));
         let widths = [("in_channels", inputs), ("out_channels", outputs), ("root_channels", roots)];
         if let Some((name, _)) = widths.into_iter().find(|&(_, width)| width == 0) {
             return Err(Error::argument(name, 0, "at least 1"));
@@ -57,7 +58,8 @@ impl SplineConvConfig {
             let bound = (fan_in as f64).sqrt().recip();
             Initializer::Uniform { min: -bound, max: bound }
         };
-        let lin = LinearConfig::new(roots, outputs).with_bias(false).with_initializer(uniform(roots));
+        let lin =
+            LinearConfig::new(roots, outputs).with_bias(false).with_initializer(uniform(roots));
         Ok(SplineConv {
             weight: uniform(self.spline.rows() * inputs).init(shape, device),
             lin: self.root_weight.then(|| lin.init(device)),

@@ -19,11 +19,16 @@ impl<B: Host> ConvOps for B {
         index: IntTensor<B>,
         setting: Setting,
     ) -> (FloatTensor<B>, OptionalInt<B>) {
-        let (shape, root, bias) = (setting.output_shape(&x.shape(), &weight.shape()), root.get(), bias.get());
+        let (shape, root, bias) =
+            (setting.output_shape(&x.shape(), &weight.shape()), root.get(), bias.get());
         with_real!(x, |T| {
-            let (out, winners) = with_slices::<B, T, _>([&x, &pseudo, &weight], root.as_ref(), &index, &setting, |conv| {
-                conv.forward(bias.as_ref().map(B::floats).as_deref())
-            });
+            let (out, winners) = with_slices::<B, T, _>(
+                [&x, &pseudo, &weight],
+                root.as_ref(),
+                &index,
+                &setting,
+                |conv| conv.forward(bias.as_ref().map(B::floats).as_deref()),
+            );
             let winners = (setting.aggregation == Aggregation::Max)
                 .then(|| B::int_from_data(TensorData::new(winners, shape.clone()), &x.device()));
             (B::float_tensor(out, shape, &x), OptionalInt::new(winners))
@@ -42,20 +47,29 @@ impl<B: Host> ConvGradientOps for B {
         grad: FloatTensor<B>,
         setting: Setting,
         wanted: [bool; 5],
-    ) -> (OptionalFloat<B>, OptionalFloat<B>, OptionalFloat<B>, OptionalFloat<B>, OptionalFloat<B>) {
-        let (root, winners, [_, inputs, outputs]) = (root.get(), winners.get(), weight.shape().dims());
+    ) -> (OptionalFloat<B>, OptionalFloat<B>, OptionalFloat<B>, OptionalFloat<B>, OptionalFloat<B>)
+    {
+        let (root, winners, [_, inputs, outputs]) =
+            (root.get(), winners.get(), weight.shape().dims());
         let winners = winners.as_ref().and_then(B::lend).unwrap_or_default();
         with_real!(x, |T| {
-            let [of_x, of_pseudo, of_weight, of_root, of_bias] =
-                with_slices::<B, T, _>([&x, &pseudo, &weight], root.as_ref(), &index, &setting, |conv| {
-                    conv.backward(&B::floats(&grad), winners, wanted)
-                });
+            let [of_x, of_pseudo, of_weight, of_root, of_bias] = with_slices::<B, T, _>(
+                [&x, &pseudo, &weight],
+                root.as_ref(),
+                &index,
+                &setting,
+                |conv| conv.backward(&B::floats(&grad), winners, wanted),
+            );
             (
                 B::gradient(of_x, &x),
                 B::gradient(of_pseudo, &pseudo),
                 B::gradient(of_weight, &weight),
-                OptionalFloat::new(of_root.map(|values| B::float_tensor(values, [inputs, outputs], &weight))),
-                OptionalFloat::new(of_bias.map(|values| B::float_tensor(values, [outputs], &weight))),
+                OptionalFloat::new(
+                    of_root.map(|values| B::float_tensor(values, [inputs, outputs], &weight)),
+                ),
+                OptionalFloat::new(
+                    of_bias.map(|values| B::float_tensor(values, [outputs], &weight)),
+                ),
             )
         })
     }
@@ -72,10 +86,15 @@ fn with_slices<B: Host, T: Real + Element, R>(
     let [x, pseudo, weight] = &floats.map(B::floats);
     run(Conv {
         isa: Isa::current(),
-        graph: Graph { index: &B::indices(index), pseudo, nodes: setting.nodes, cache: &setting.cache },
+        graph: Graph {
+            index: &B::indices(index),
+            pseudo,
+            nodes: setting.nodes,
+            cache: &setting.cache,
+        },
         spline: &setting.spline,
         aggregation: setting.aggregation,
-        items: x_shape[..x_shape.len() - 2].iter().product(),
+        items: Setting::items(&x_shape),
         x,
         weight,
         root: root.map(B::floats).as_deref(),

@@ -54,13 +54,21 @@ impl SplineConv {
     }
 
     /// [`forward`](Self::forward), or an error if `x`, the graph and the layer do not fit together.
-    pub fn try_forward<const D: usize>(&self, x: Tensor<D>, edges: &Edges) -> Result<Tensor<D>, Error> {
+    pub fn try_forward<const D: usize>(
+        &self,
+        x: Tensor<D>,
+        edges: &Edges,
+    ) -> Result<Tensor<D>, Error> {
         let Some(lin) = &self.lin else {
             return self.convolve(x, None, edges);
         };
         if edges.sources() != edges.targets() {
             let given = format!("{} sources and {} targets", edges.sources(), edges.targets());
-            return Err(Error::argument("edges", given, "one set of nodes; use `forward_bipartite` for two"));
+            return Err(Error::argument(
+                "edges",
+                given,
+                "one set of nodes; use `forward_bipartite` for two",
+            ));
         }
         if lin.bias.is_some() {
             return self.try_forward_bipartite(x.clone(), Some(x), edges);
@@ -75,19 +83,34 @@ impl SplineConv {
     ///
     /// Where [`try_forward_bipartite`](Self::try_forward_bipartite) returns an error.
     #[track_caller]
-    pub fn forward_bipartite<const D: usize>(&self, x: Tensor<D>, x_target: Option<Tensor<D>>, edges: &Edges) -> Tensor<D> {
+    pub fn forward_bipartite<const D: usize>(
+        &self,
+        x: Tensor<D>,
+        x_target: Option<Tensor<D>>,
+        edges: &Edges,
+    ) -> Tensor<D> {
         or_panic(self.try_forward_bipartite(x, x_target, edges))
     }
 
     /// [`forward_bipartite`](Self::forward_bipartite), or an error if the features, the graph and
     /// the layer do not fit together.
-    pub fn try_forward_bipartite<const D: usize>(&self, x: Tensor<D>, x_target: Option<Tensor<D>>, edges: &Edges) -> Result<Tensor<D>, Error> {
+    pub fn try_forward_bipartite<const D: usize>(
+        &self,
+        x: Tensor<D>,
+        x_target: Option<Tensor<D>>,
+        edges: &Edges,
+    ) -> Result<Tensor<D>, Error> {
         let (Some(lin), Some(x_target)) = (&self.lin, x_target) else {
             return self.convolve(x, None, edges);
         };
         let (root, dtype) = (lin.weight.val(), FloatDType::from(x.dtype()));
         let expected = features_shape(&x.shape(), edges.targets(), root.dims()[0])?;
-        check::shape("x_target", &x_target.shape(), &expected, "the graph's targets by the root weight's inputs")?;
+        check::shape(
+            "x_target",
+            &x_target.shape(),
+            &expected,
+            "the graph's targets by the root weight's inputs",
+        )?;
         check::same_device("x_target", &x_target.device(), "edges", &edges.device())?;
         self.check_root(&root, root.dims()[0], edges)?;
         let out = self.convolve(x, None, edges)?;
@@ -95,14 +118,27 @@ impl SplineConv {
         Ok(out + linear(x_target.cast(dtype), root.cast(dtype), bias))
     }
 
-    fn convolve<const D: usize>(&self, x: Tensor<D>, root: Option<Tensor<2>>, edges: &Edges) -> Result<Tensor<D>, Error> {
+    fn convolve<const D: usize>(
+        &self,
+        x: Tensor<D>,
+        root: Option<Tensor<2>>,
+        edges: &Edges,
+    ) -> Result<Tensor<D>, Error> {
         let route = Route::of(&x.device());
         self.check(route, &x, root.as_ref(), edges)?;
         let dtype = FloatDType::from(x.dtype());
         let (weight, root) = (self.weight.val().cast(dtype), root.map(|root| root.cast(dtype)));
         let bias = self.bias.as_ref().map(|bias| bias.val().cast(dtype));
         if route == Route::Plain {
-            return Ok(plain::spline_conv(x, edges, self.spline(), self.aggregation, weight, root, bias));
+            return Ok(plain::spline_conv(
+                x,
+                edges,
+                self.spline(),
+                self.aggregation,
+                weight,
+                root,
+                bias,
+            ));
         }
 
         let setting = Setting {
@@ -124,13 +160,29 @@ impl SplineConv {
     }
 
     /// The parameters are public and can be replaced, so their shapes are checked too.
-    fn check<const D: usize>(&self, route: Route, x: &Tensor<D>, root: Option<&Tensor<2>>, edges: &Edges) -> Result<(), Error> {
+    fn check<const D: usize>(
+        &self,
+        route: Route,
+        x: &Tensor<D>,
+        root: Option<&Tensor<2>>,
+        edges: &Edges,
+    ) -> Result<(), Error> {
         let (spline, weight, device) = (self.spline(), self.weight.val(), edges.device());
         let [_, inputs, outputs] = weight.dims();
-        check::shape("weight", &weight.shape(), &[spline.rows(), inputs.max(1), outputs.max(1)], "a matrix for each knot")?;
+        check::shape(
+            "weight",
+            &weight.shape(),
+            &[spline.rows(), inputs.max(1), outputs.max(1)],
+            "a matrix for each knot",
+        )?;
         let expected = features_shape(&x.shape(), edges.sources(), inputs)?;
         check::shape("x", &x.shape(), &expected, "the graph's nodes by the layer's inputs")?;
-        check::shape("pseudo", &edges.pseudo().shape(), &[edges.len(), spline.dims()], "a column for each dimension of the spline")?;
+        check::shape(
+            "pseudo",
+            &edges.pseudo().shape(),
+            &[edges.len(), spline.dims()],
+            "a column for each dimension of the spline",
+        )?;
         check::same_device("x", &x.device(), "edges", &device)?;
         check::same_device("weight", &weight.device(), "edges", &device)?;
         root.map_or(Ok(()), |root| self.check_root(root, inputs, edges))?;
@@ -139,8 +191,13 @@ impl SplineConv {
             check::same_device("bias", &bias.device(), "edges", &device)?;
         }
 
-        let (items, nodes) = (if D == 3 { expected[0] } else { 1 }, edges.sources().max(edges.targets()));
-        check::addressable("edges", "terms", &[edges.len() + nodes.div_ceil(spline.support()), spline.support()])?;
+        let (items, nodes) =
+            (if D == 3 { expected[0] } else { 1 }, edges.sources().max(edges.targets()));
+        check::addressable(
+            "edges",
+            "terms",
+            &[edges.len() + nodes.div_ceil(spline.support()), spline.support()],
+        )?;
         let messages = if self.aggregation == Aggregation::Max { edges.len() + nodes } else { 0 };
         let tensors: [(_, &[_]); 3] = [
             ("features", &[items, nodes, inputs.max(outputs)]),

@@ -18,9 +18,19 @@ pub(crate) struct Setting {
 
 #[cfg(any(feature = "host", feature = "cube"))]
 impl Setting {
+    /// The number of sets of features in `x`.
+    pub fn items(x: &Shape) -> usize {
+        x[..x.len() - 2].iter().product()
+    }
+
     /// The shape of the result: that of `x`, with the targets and outputs in the last two places.
     pub fn output_shape(&self, x: &Shape, weight: &Shape) -> Shape {
-        x[..x.len() - 2].iter().copied().chain([self.nodes[1], weight[2]]).collect::<Vec<_>>().into()
+        x[..x.len() - 2]
+            .iter()
+            .copied()
+            .chain([self.nodes[1], weight[2]])
+            .collect::<Vec<_>>()
+            .into()
     }
 }
 
@@ -66,9 +76,15 @@ mod fusion {
     use burn::backend::fusion::custom::TensorSpec;
     use burn::tensor::DType;
 
-    use super::{Aggregation, OptionalFloatMetadata as Gradient, OptionalIntMetadata as Winners, Setting};
+    use super::{
+        Aggregation, OptionalFloatMetadata as Gradient, OptionalIntMetadata as Winners, Setting,
+    };
 
-    pub fn outputs(x: &TensorSpec, weight: &TensorSpec, setting: &Setting) -> (TensorSpec, Winners) {
+    pub fn outputs(
+        x: &TensorSpec,
+        weight: &TensorSpec,
+        setting: &Setting,
+    ) -> (TensorSpec, Winners) {
         let shape = setting.output_shape(&x.shape, &weight.shape);
         let winners = match setting.aggregation {
             Aggregation::Max => Winners::Some(TensorSpec::new(shape.clone(), DType::I32)),
@@ -77,9 +93,16 @@ mod fusion {
         (TensorSpec::new(shape, x.dtype), winners)
     }
 
-    pub fn gradients(x: &TensorSpec, pseudo: &TensorSpec, weight: &TensorSpec, wanted: &[bool; 5]) -> (Gradient, Gradient, Gradient, Gradient, Gradient) {
-        let [root, bias] = [1, 2].map(|from| TensorSpec::new(weight.shape[from..].to_vec().into(), weight.dtype));
+    pub fn gradients(
+        x: &TensorSpec,
+        pseudo: &TensorSpec,
+        weight: &TensorSpec,
+        wanted: &[bool; 5],
+    ) -> (Gradient, Gradient, Gradient, Gradient, Gradient) {
+        let [root, bias] =
+            [1, 2].map(|from| TensorSpec::new(weight.shape[from..].to_vec().into(), weight.dtype));
         let inputs = [x, pseudo, weight, &root, &bias];
-        std::array::from_fn::<_, 5, _>(|input| Gradient::gradient(wanted[input], inputs[input])).into()
+        std::array::from_fn::<_, 5, _>(|input| Gradient::gradient(wanted[input], inputs[input]))
+            .into()
     }
 }

@@ -4,7 +4,9 @@
 //! A visitor sees only parameters and names, and as parameters they could be overwritten by a
 //! record. So the spline shows itself as an empty module whose name describes it.
 
-use burn::module::{Content, Devices, Module, ModuleDisplay, ModuleDisplayDefault, ModuleMapper, ModuleVisitor};
+use burn::module::{
+    Content, Devices, Module, ModuleDisplay, ModuleDisplayDefault, ModuleMapper, ModuleVisitor,
+};
 use burn::tensor::Device;
 use burn_spline_core::Spline;
 

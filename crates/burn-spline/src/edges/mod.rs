@@ -37,14 +37,28 @@ pub struct Edges {
 impl Edges {
     /// A graph of `nodes` nodes. `edge_index` is `[2, E]`, a row of sources above a row of
     /// targets, and `pseudo` is `[E, D]` or `[E]`.
-    pub fn new<const D: usize>(edge_index: Tensor<2, Int>, pseudo: Tensor<D>, nodes: usize) -> Result<Self, Error> {
+    pub fn new<const D: usize>(
+        edge_index: Tensor<2, Int>,
+        pseudo: Tensor<D>,
+        nodes: usize,
+    ) -> Result<Self, Error> {
         Self::bipartite(edge_index, pseudo, nodes, nodes)
     }
 
     /// A graph whose edges lead from one set of nodes to another.
-    pub fn bipartite<const D: usize>(edge_index: Tensor<2, Int>, pseudo: Tensor<D>, sources: usize, targets: usize) -> Result<Self, Error> {
+    pub fn bipartite<const D: usize>(
+        edge_index: Tensor<2, Int>,
+        pseudo: Tensor<D>,
+        sources: usize,
+        targets: usize,
+    ) -> Result<Self, Error> {
         let (index, nodes) = (edge_index.without_autodiff(), [sources, targets]);
-        check::shape("edge_index", &index.shape(), &[2, index.dims()[1]], "a row of sources and a row of targets")?;
+        check::shape(
+            "edge_index",
+            &index.shape(),
+            &[2, index.dims()[1]],
+            "a row of sources and a row of targets",
+        )?;
         check_counts(index.dims()[1], nodes)?;
         let pseudo = checked_points(&index, pseudo, nodes)?;
         let index = index.cast(index_dtype(&pseudo.device()));
@@ -63,21 +77,35 @@ impl Edges {
     ) -> Result<Self, Error> {
         let edges = sources.len();
         if targets.len() != edges {
-            return Err(Error::argument("targets", format!("{} entries", targets.len()), format!("{edges}, like `sources`")));
+            return Err(Error::argument(
+                "targets",
+                format!("{} entries", targets.len()),
+                format!("{edges}, like `sources`"),
+            ));
         }
         if dims == 0 || Some(pseudo.len()) != edges.checked_mul(dims) {
             let given = format!("{} values in rows of {dims}", pseudo.len());
-            return Err(Error::argument("pseudo", given, format!("{edges} rows, one for each edge, of at least one")));
+            return Err(Error::argument(
+                "pseudo",
+                given,
+                format!("{edges} rows, one for each edge, of at least one"),
+            ));
         }
         let nodes = [nodes; 2];
         check_counts(edges, nodes)?;
-        for (edge, ((&source, &target), point)) in sources.iter().zip(targets).zip(pseudo.chunks_exact(dims)).enumerate() {
+        for (edge, ((&source, &target), point)) in
+            sources.iter().zip(targets).zip(pseudo.chunks_exact(dims)).enumerate()
+        {
             fault::check_edge(edge, [source, target], point.iter().map(|&u| u.into()), nodes)?;
         }
-        let index: Vec<i32> = sources.iter().chain(targets).filter_map(|&node| node.try_into().ok()).collect();
+        let index: Vec<i32> =
+            sources.iter().chain(targets).filter_map(|&node| node.try_into().ok()).collect();
         let device = &device.clone().inner();
         Ok(Self {
-            index: Tensor::from_data(TensorData::new(index, [2, edges]), (device, index_dtype(device).into())),
+            index: Tensor::from_data(
+                TensorData::new(index, [2, edges]),
+                (device, index_dtype(device).into()),
+            ),
             pseudo: Tensor::from_data(TensorData::new(pseudo.to_vec(), [edges, dims]), device),
             nodes,
             cache: GraphCache::default(),
@@ -88,7 +116,12 @@ impl Edges {
     /// nodes are joined is kept.
     pub fn with_pseudo<const D: usize>(&self, pseudo: Tensor<D>) -> Result<Self, Error> {
         let pseudo = checked_points(&self.index, pseudo, self.nodes)?;
-        Ok(Self { index: self.index.clone(), pseudo, nodes: self.nodes, cache: self.cache.with_new_coordinates() })
+        Ok(Self {
+            index: self.index.clone(),
+            pseudo,
+            nodes: self.nodes,
+            cache: self.cache.with_new_coordinates(),
+        })
     }
 
     /// The same graph on `device`.
@@ -98,8 +131,14 @@ impl Edges {
             return self.clone();
         }
         // Through 32 bits, which every device has.
-        let index = self.index.clone().cast(IntDType::I32).to_device(inner).cast(index_dtype(inner));
-        Self { index, pseudo: self.pseudo.clone().to_device(device), nodes: self.nodes, cache: GraphCache::default() }
+        let index =
+            self.index.clone().cast(IntDType::I32).to_device(inner).cast(index_dtype(inner));
+        Self {
+            index,
+            pseudo: self.pseudo.clone().to_device(device),
+            nodes: self.nodes,
+            cache: GraphCache::default(),
+        }
     }
 
     /// The sources above the targets, `[2, E]`.
@@ -154,9 +193,18 @@ fn check_counts(edges: usize, nodes: [usize; 2]) -> Result<(), Error> {
 }
 
 /// `pseudo` as `[E, D]`, if it and `index` make a graph.
-fn checked_points<const D: usize>(index: &Tensor<2, Int>, pseudo: Tensor<D>, nodes: [usize; 2]) -> Result<Tensor<2>, Error> {
+fn checked_points<const D: usize>(
+    index: &Tensor<2, Int>,
+    pseudo: Tensor<D>,
+    nodes: [usize; 2],
+) -> Result<Tensor<2>, Error> {
     let (edges, pseudo) = (index.dims()[1], as_points(pseudo)?);
-    check::shape("pseudo", &pseudo.shape(), &[edges, pseudo.dims()[1].max(1)], "a row for each edge")?;
+    check::shape(
+        "pseudo",
+        &pseudo.shape(),
+        &[edges, pseudo.dims()[1].max(1)],
+        "a row for each edge",
+    )?;
     check::same_device("pseudo", &pseudo.device(), "edge_index", &index.device())?;
     check::addressable("pseudo", "coordinates", &pseudo.dims())?;
     fault::check_edges(index.clone(), pseudo.clone().without_autodiff(), nodes)?;

@@ -6,7 +6,13 @@ use burn::tensor::{Bool, Int, Tensor, TensorData};
 
 use crate::conv::spline_field::SplineField;
 
-const NORMS: [&str; 5] = ["Struct:BatchNorm", "Struct:LayerNorm", "Struct:GroupNorm", "Struct:InstanceNorm", "Struct:RmsNorm"];
+const NORMS: [&str; 5] = [
+    "Struct:BatchNorm",
+    "Struct:LayerNorm",
+    "Struct:GroupNorm",
+    "Struct:InstanceNorm",
+    "Struct:RmsNorm",
+];
 
 /// One key of a state dict.
 pub(super) struct Entry {
@@ -50,23 +56,35 @@ impl Layout {
     /// The key of `name` in the module that lies `up` levels above the current field.
     fn key(&self, up: usize, name: &str) -> Key {
         // A PyTorch module has no level for the variant of an enum.
-        let fields = self.path[..self.path.len().saturating_sub(up)].iter().filter(|(_, owner)| !owner.starts_with("Enum:"));
-        let name = fields.map(|(field, _)| field.as_str()).chain([name]).collect::<Vec<_>>().join(".");
+        let fields = self.path[..self.path.len().saturating_sub(up)]
+            .iter()
+            .filter(|(_, owner)| !owner.starts_with("Enum:"));
+        let name =
+            fields.map(|(field, _)| field.as_str()).chain([name]).collect::<Vec<_>>().join(".");
         Key { name, transposed: false }
     }
 
     /// PyG wraps PyTorch's norms in a module of its own.
     fn norm_entry(&self, name: &str, value: Value) -> Entry {
-        Entry { key: self.key(1, name), aliases: vec![self.key(1, &format!("module.{name}"))], value }
+        Entry {
+            key: self.key(1, name),
+            aliases: vec![self.key(1, &format!("module.{name}"))],
+            value,
+        }
     }
 
     fn parameter<const D: usize, K: Basic + 'static>(&mut self, tensor: Tensor<D, K>) {
         let named = self.path.iter().rposition(|(_, owner)| !owner.starts_with("Enum:"));
-        let (field, owner) = named.map_or(("weight", ""), |level| (self.path[level].0.as_str(), self.path[level].1.as_str()));
+        let (field, owner) = named.map_or(("weight", ""), |level| {
+            (self.path[level].0.as_str(), self.path[level].1.as_str())
+        });
         let up = self.path.len() - named.unwrap_or(0);
         let transposed = D == 2 && (owner, field) == ("Struct:Linear", "weight");
-        let read = move |tensor: Tensor<D, K>| if transposed { tensor.swap_dims(0, 1).into_data() } else { tensor.into_data() };
-        let value = Value::Parameter(tensor.dims().to_vec(), Box::new(move || read(tensor.clone())));
+        let read = move |tensor: Tensor<D, K>| {
+            if transposed { tensor.swap_dims(0, 1).into_data() } else { tensor.into_data() }
+        };
+        let value =
+            Value::Parameter(tensor.dims().to_vec(), Box::new(move || read(tensor.clone())));
 
         let name = match (owner, field) {
             (norm, "gamma") if NORMS.contains(&norm) => "weight",
@@ -76,14 +94,21 @@ impl Layout {
         };
         let mut entries = vec![match NORMS.contains(&owner) {
             true => self.norm_entry(name, value),
-            false => Entry { key: Key { transposed, ..self.key(up, name) }, aliases: Vec::new(), value },
+            false => {
+                Entry { key: Key { transposed, ..self.key(up, name) }, aliases: Vec::new(), value }
+            }
         }];
-        if transposed && self.path.iter().rev().nth(1).is_some_and(|(_, owner)| owner == "Struct:SplineConv") {
+        if transposed
+            && self.path.iter().rev().nth(1).is_some_and(|(_, owner)| owner == "Struct:SplineConv")
+        {
             // PyG 1.x kept the root weight in the layer itself, laid out as Burn does.
             entries[0].aliases.push(self.key(2, "root"));
         }
         if (owner, field) == ("Struct:BatchNorm", "running_var") {
-            entries.push(self.norm_entry("num_batches_tracked", Value::Extra(TensorData::new(vec![0_i64], [0_usize; 0]))));
+            entries.push(self.norm_entry(
+                "num_batches_tracked",
+                Value::Extra(TensorData::new(vec![0_i64], [0_usize; 0])),
+            ));
         }
         self.entries.extend(entries);
     }
@@ -95,8 +120,15 @@ impl ModuleVisitor for Layout {
             let sizes: Vec<_> = spline.axes().iter().map(|axis| axis.knots as i64).collect();
             let open: Vec<_> = spline.axes().iter().map(|axis| u8::from(axis.open)).collect();
             let shape = [spline.dims()];
-            for (name, data) in [("kernel_size", TensorData::new(sizes, shape)), ("is_open_spline", TensorData::new(open, shape))] {
-                self.entries.push(Entry { key: self.key(1, name), aliases: Vec::new(), value: Value::Setting(data) });
+            for (name, data) in [
+                ("kernel_size", TensorData::new(sizes, shape)),
+                ("is_open_spline", TensorData::new(open, shape)),
+            ] {
+                self.entries.push(Entry {
+                    key: self.key(1, name),
+                    aliases: Vec::new(),
+                    value: Value::Setting(data),
+                });
             }
         }
         self.path.push((name.to_owned(), container.to_owned()));

@@ -23,7 +23,11 @@ pub fn load_pytorch<M: Module>(model: &mut M, path: impl AsRef<Path>) -> Result<
 }
 
 /// [`load_pytorch`] for a file whose keys differ from the model's.
-pub fn load_pytorch_with<M: Module>(model: &mut M, path: impl AsRef<Path>, options: PytorchOptions) -> Result<(), Error> {
+pub fn load_pytorch_with<M: Module>(
+    model: &mut M,
+    path: impl AsRef<Path>,
+    options: PytorchOptions,
+) -> Result<(), Error> {
     let (path, entries) = (path.as_ref(), entries(model));
     let stored = read(path)?;
     let (mut faults, mut unused) = (KeyMismatch::default(), BTreeMap::new());
@@ -39,20 +43,32 @@ pub fn load_pytorch_with<M: Module>(model: &mut M, path: impl AsRef<Path>, optio
     for entry in &entries {
         let ignored = options.ignores(&entry.key.name);
         let mut keys = std::iter::once(&entry.key).chain(&entry.aliases);
-        let found = keys.find_map(|key| Some((key, unused.remove(&key.name)?.1))).filter(|_| !ignored);
-        let data = |tensor: &Stored| bridge::to_data(tensor).map_err(|error| Error::file(path, error));
+        let found =
+            keys.find_map(|key| Some((key, unused.remove(&key.name)?.1))).filter(|_| !ignored);
+        let data =
+            |tensor: &Stored| bridge::to_data(tensor).map_err(|error| Error::file(path, error));
         match (&entry.value, found) {
             (Value::Parameter(..), None) if ignored => values.push(None),
             (Value::Parameter(..), None) => faults.missing.push(entry.key.name.clone()),
             (Value::Parameter(shape, _), Some((key, tensor))) => {
-                let expected: Vec<_> = if key.transposed { shape.iter().rev().copied().collect() } else { shape.clone() };
+                let expected: Vec<_> = if key.transposed {
+                    shape.iter().rev().copied().collect()
+                } else {
+                    shape.clone()
+                };
                 match tensor.shape.as_slice() == expected {
                     true => values.push(Some((data(tensor)?, key.transposed))),
-                    false => faults.mismatched.push(differs(&key.name, "shape ", tensor.shape.as_slice(), &expected)),
+                    false => faults.mismatched.push(differs(
+                        &key.name,
+                        "shape ",
+                        tensor.shape.as_slice(),
+                        &expected,
+                    )),
                 }
             }
             (Value::Setting(setting), Some((key, tensor))) => {
-                let [given, expected] = [&data(tensor)?, setting].map(|data| data.iter::<f64>().map(|value| value as i64).collect::<Vec<_>>());
+                let [given, expected] = [&data(tensor)?, setting]
+                    .map(|data| data.iter::<f64>().map(|value| value as i64).collect::<Vec<_>>());
                 if given != expected {
                     faults.mismatched.push(differs(&key.name, "", &given, &expected));
                 }
@@ -87,10 +103,21 @@ fn differs<T: std::fmt::Debug>(key: &str, what: &str, file: &[T], model: &[T]) -
 /// The options under which the file would have all of the model's parameters, if some prefix does it.
 fn hint(entries: &[Entry], stored: &BTreeMap<String, Stored>) -> Option<String> {
     let parameters = || entries.iter().filter(|entry| matches!(entry.value, Value::Parameter(..)));
-    let names = |entry: &Entry| std::iter::once(&entry.key).chain(&entry.aliases).map(|key| key.name.clone()).collect::<Vec<_>>();
-    let has_all = |prefix: &str| parameters().all(|entry| names(entry).iter().any(|name| stored.contains_key(&format!("{prefix}.{name}"))));
+    let names = |entry: &Entry| {
+        std::iter::once(&entry.key)
+            .chain(&entry.aliases)
+            .map(|key| key.name.clone())
+            .collect::<Vec<_>>()
+    };
+    let has_all = |prefix: &str| {
+        parameters().all(|entry| {
+            names(entry).iter().any(|name| stored.contains_key(&format!("{prefix}.{name}")))
+        })
+    };
     let first = names(parameters().next()?);
-    let mut prefixes = stored.keys().flat_map(|key| first.iter().filter_map(|name| key.strip_suffix(name)?.strip_suffix('.')));
+    let mut prefixes = stored
+        .keys()
+        .flat_map(|key| first.iter().filter_map(|name| key.strip_suffix(name)?.strip_suffix('.')));
     let option = match prefixes.find(|prefix| has_all(prefix))? {
         "module" => r#"with_prefix("module.")"#.to_owned(),
         prefix => match prefix.strip_suffix(".module") {
@@ -110,20 +137,29 @@ impl Assign {
         let (device, dtype) = (old.device(), old.dtype());
         let tensor = Tensor::<D, K>::from_data(data.convert_dtype(dtype), (&device, dtype));
         // Read back, so that the parameter is contiguous rather than a view.
-        Some(if transposed { Tensor::from_data(tensor.swap_dims(0, 1).into_data(), (&device, dtype)) } else { tensor })
+        Some(if transposed {
+            Tensor::from_data(tensor.swap_dims(0, 1).into_data(), (&device, dtype))
+        } else {
+            tensor
+        })
     }
 }
 
 impl ModuleMapper for Assign {
     fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
-        param.map(|old| self.next(&old).map(|new| new.set_require_grad(old.is_require_grad())).unwrap_or(old))
+        param.map(|old| {
+            self.next(&old).map(|new| new.set_require_grad(old.is_require_grad())).unwrap_or(old)
+        })
     }
 
     fn map_int<const D: usize>(&mut self, param: Param<Tensor<D, Int>>) -> Param<Tensor<D, Int>> {
         param.map(|old| self.next(&old).unwrap_or(old))
     }
 
-    fn map_bool<const D: usize>(&mut self, param: Param<Tensor<D, Bool>>) -> Param<Tensor<D, Bool>> {
+    fn map_bool<const D: usize>(
+        &mut self,
+        param: Param<Tensor<D, Bool>>,
+    ) -> Param<Tensor<D, Bool>> {
         param.map(|old| self.next(&old).unwrap_or(old))
     }
 }

@@ -48,7 +48,10 @@ impl PytorchOptions {
     pub(super) fn translate(&self, key: &str) -> Option<String> {
         let key = self.key.as_ref().map_or(Some(key), |nested| within(key, nested))?;
         let key = self.prefix.as_ref().and_then(|prefix| within(key, prefix)).unwrap_or(key);
-        let renamed = self.renames.iter().find_map(|(from, to)| Some([to.trim_end_matches('.'), within(key, from)?].join(".")));
+        let renamed = self
+            .renames
+            .iter()
+            .find_map(|(from, to)| Some([to.trim_end_matches('.'), within(key, from)?].join(".")));
         let key = renamed.as_deref().map_or(key, |renamed| renamed.trim_matches('.'));
         (!self.ignores(key)).then(|| key.to_owned())
     }

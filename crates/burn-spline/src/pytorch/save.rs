@@ -15,7 +15,10 @@ use super::layout::{Value, entries};
 pub fn save_pytorch<M: Module>(model: &M, path: impl AsRef<Path>) -> Result<(), Error> {
     let path = path.as_ref();
     if !super::is_safetensors(path) {
-        return Err(Error::file(path, "weights are saved as safetensors, so the name must end in `.safetensors`"));
+        return Err(Error::file(
+            path,
+            "weights are saved as safetensors, so the name must end in `.safetensors`",
+        ));
     }
     let tensors: Vec<(String, TensorData)> = entries(model)
         .into_iter()
@@ -24,16 +27,26 @@ pub fn save_pytorch<M: Module>(model: &M, path: impl AsRef<Path>) -> Result<(), 
                 Value::Parameter(_, read) => read(),
                 Value::Setting(data) | Value::Extra(data) => data,
             };
-            (entry.key.name, if data.dtype().is_bool() { data.convert_dtype(DType::Bool(BoolStore::Native)) } else { data })
+            (
+                entry.key.name,
+                if data.dtype().is_bool() {
+                    data.convert_dtype(DType::Bool(BoolStore::Native))
+                } else {
+                    data
+                },
+            )
         })
         .collect();
     let views = tensors.iter().map(|(name, data)| {
-        let dtype = stored_dtype(data.dtype()).ok_or_else(|| Error::file(path, format!("{name} is quantised, which safetensors cannot hold")))?;
+        let dtype = stored_dtype(data.dtype()).ok_or_else(|| {
+            Error::file(path, format!("{name} is quantised, which safetensors cannot hold"))
+        })?;
         let view = TensorView::new(dtype, data.shape().to_vec(), data.as_bytes());
         Ok((name, view.map_err(|error| Error::file(path, error))?))
     });
     let metadata = HashMap::from([("format".to_owned(), "pt".to_owned())]);
-    safetensors::serialize_to_file(views.collect::<Result<Vec<_>, Error>>()?, Some(metadata), path).map_err(|error| Error::file(path, error))
+    safetensors::serialize_to_file(views.collect::<Result<Vec<_>, Error>>()?, Some(metadata), path)
+        .map_err(|error| Error::file(path, error))
 }
 
 fn stored_dtype(dtype: DType) -> Option<Dtype> {

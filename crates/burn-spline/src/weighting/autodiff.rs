@@ -9,7 +9,9 @@ use super::ops::{WeightingGradientOps, WeightingOps};
 use crate::backend::OptionalFloat;
 use crate::backend::autodiff::record;
 
-impl<B: WeightingOps + WeightingGradientOps, C: CheckpointStrategy> WeightingOps for Autodiff<B, C> {
+impl<B: WeightingOps + WeightingGradientOps, C: CheckpointStrategy> WeightingOps
+    for Autodiff<B, C>
+{
     fn spline_weighting(
         x: FloatTensor<Self>,
         weight: FloatTensor<Self>,
@@ -19,9 +21,18 @@ impl<B: WeightingOps + WeightingGradientOps, C: CheckpointStrategy> WeightingOps
     ) -> FloatTensor<Self> {
         let inputs = [&x, &weight, &basis];
         let [x, weight, basis] = inputs.map(|input| input.primitive().clone());
-        let out = B::spline_weighting(x.clone(), weight.clone(), basis.clone(), index.clone(), cache.clone());
+        let out = B::spline_weighting(
+            x.clone(),
+            weight.clone(),
+            basis.clone(),
+            index.clone(),
+            cache.clone(),
+        );
         record::<B, C, 3>(inputs.map(Some), out, move |grad, wanted| {
-            <[_; 3]>::from(B::spline_weighting_backward(x, weight, basis, index, grad, cache, wanted)).map(OptionalFloat::get)
+            <[_; 3]>::from(B::spline_weighting_backward(
+                x, weight, basis, index, grad, cache, wanted,
+            ))
+            .map(OptionalFloat::get)
         })
     }
 }

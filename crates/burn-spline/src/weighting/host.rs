@@ -12,7 +12,13 @@ use crate::backend::OptionalFloat;
 use crate::backend::host::Host;
 
 impl<B: Host> WeightingOps for B {
-    fn spline_weighting(x: FloatTensor<B>, weight: FloatTensor<B>, basis: FloatTensor<B>, index: IntTensor<B>, _: Arc<Cache>) -> FloatTensor<B> {
+    fn spline_weighting(
+        x: FloatTensor<B>,
+        weight: FloatTensor<B>,
+        basis: FloatTensor<B>,
+        index: IntTensor<B>,
+        _: Arc<Cache>,
+    ) -> FloatTensor<B> {
         with_real!(x, |T| {
             let out = with_slices::<B, T, _>([&x, &weight, &basis], &index, |op| op.forward());
             B::float_tensor(out, [x.shape()[0], weight.shape()[2]], &x)
@@ -32,7 +38,9 @@ impl<B: Host> WeightingGradientOps for B {
     ) -> (OptionalFloat<B>, OptionalFloat<B>, OptionalFloat<B>) {
         with_real!(x, |T| {
             let [of_x, of_weight, of_basis] =
-                with_slices::<B, T, _>([&x, &weight, &basis], &index, |op| op.backward(&B::floats(&grad), wanted));
+                with_slices::<B, T, _>([&x, &weight, &basis], &index, |op| {
+                    op.backward(&B::floats(&grad), wanted)
+                });
             (B::gradient(of_x, &x), B::gradient(of_weight, &weight), B::gradient(of_basis, &basis))
         })
     }
@@ -51,5 +59,12 @@ fn with_slices<B: Host, T: Real + Element, R>(
 ) -> R {
     let (edges, [_, inputs, outputs]) = (floats[0].shape()[0], floats[1].shape().dims());
     let [x, weight, basis] = &floats.map(B::floats);
-    run(Weighting { x, weight, basis, index: &B::indices(index), edges, channels: [inputs, outputs] })
+    run(Weighting {
+        x,
+        weight,
+        basis,
+        index: &B::indices(index),
+        edges,
+        channels: [inputs, outputs],
+    })
 }

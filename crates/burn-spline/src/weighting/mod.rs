@@ -31,24 +31,41 @@ use crate::check;
 ///
 /// Where [`try_spline_weighting`] returns an error.
 #[track_caller]
-pub fn spline_weighting(x: Tensor<2>, weight: Tensor<3>, basis: Tensor<2>, index: Tensor<2, Int>) -> Tensor<2> {
+pub fn spline_weighting(
+    x: Tensor<2>,
+    weight: Tensor<3>,
+    basis: Tensor<2>,
+    index: Tensor<2, Int>,
+) -> Tensor<2> {
     or_panic(try_spline_weighting(x, weight, basis, index))
 }
 
 /// [`spline_weighting`], or an error if the arguments do not fit together.
-pub fn try_spline_weighting(x: Tensor<2>, weight: Tensor<3>, basis: Tensor<2>, index: Tensor<2, Int>) -> Result<Tensor<2>, Error> {
-    let ([edges, _], [rows, inputs, outputs], [_, support]) = (x.dims(), weight.dims(), basis.dims());
+pub fn try_spline_weighting(
+    x: Tensor<2>,
+    weight: Tensor<3>,
+    basis: Tensor<2>,
+    index: Tensor<2, Int>,
+) -> Result<Tensor<2>, Error> {
+    let ([edges, _], [rows, inputs, outputs], [_, support]) =
+        (x.dims(), weight.dims(), basis.dims());
     check::shape("x", &x.shape(), &[edges, inputs], "a column for each input of `weight`")?;
     check::shape("basis", &basis.shape(), &[edges, support], "a row for each row of `x`")?;
     check::shape("index", &index.shape(), &[edges, support], "the shape of `basis`")?;
     let (device, dtype) = (x.device(), FloatDType::from(x.dtype()));
-    for (name, other) in [("weight", weight.device()), ("basis", basis.device()), ("index", index.device())] {
+    for (name, other) in
+        [("weight", weight.device()), ("basis", basis.device()), ("index", index.device())]
+    {
         check::same_device(name, &other, "x", &device)?;
     }
     let route = Route::of(&device);
     check::addressable("basis", "a basis", &[edges, support])?;
     check::addressable("weight", "a number of rows", &[rows])?;
-    check::addressable_on(route, "x", &[("features", &[edges, inputs.max(outputs)]), ("weights", &weight.dims())])?;
+    check::addressable_on(
+        route,
+        "x",
+        &[("features", &[edges, inputs.max(outputs)]), ("weights", &weight.dims())],
+    )?;
     check_rows(route, &index, rows)?;
 
     let (weight, basis) = (weight.cast(dtype), basis.cast(dtype));
@@ -56,7 +73,13 @@ pub fn try_spline_weighting(x: Tensor<2>, weight: Tensor<3>, basis: Tensor<2>, i
         return Ok(plain::spline_weighting(x, weight, basis, index));
     }
     let (x, weight, basis) = (x.into_dispatch(), weight.into_dispatch(), basis.into_dispatch());
-    Ok(Tensor::from_dispatch(Dispatch::spline_weighting(x, weight, basis, index.into_dispatch(), Arc::default())))
+    Ok(Tensor::from_dispatch(Dispatch::spline_weighting(
+        x,
+        weight,
+        basis,
+        index.into_dispatch(),
+        Arc::default(),
+    )))
 }
 
 fn check_rows(route: Route, index: &Tensor<2, Int>, rows: usize) -> Result<(), Error> {
@@ -70,6 +93,10 @@ fn check_rows(route: Route, index: &Tensor<2, Int>, rows: usize) -> Result<(), E
     place.map_or(Ok(()), |place| {
         let (edge, s) = (place / support, place % support);
         let row = index.slice([edge..=edge, s..=s]).into_scalar::<f64>();
-        Err(Error::argument("index", format!("{row} at [{edge}, {s}]"), format!("a row of `weight`, in 0..{rows}")))
+        Err(Error::argument(
+            "index",
+            format!("{row} at [{edge}, {s}]"),
+            format!("a row of `weight`, in 0..{rows}"),
+        ))
     })
 }

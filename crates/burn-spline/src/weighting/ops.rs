@@ -10,7 +10,7 @@ backend_trait! {
     [Autodiff]
     trait WeightingOps: Backend {
         /// `cache` carries what the backward pass can use again.
-        #[fusion(dtype = x, shape = { [x[0], weight[2]].into() })]
+        #[fusion(dtype = x, shape = burn::tensor::Shape::new([x[0], weight[2]]))]
         fn spline_weighting(
             x: FloatTensor<Self>,
             weight: FloatTensor<Self>,

@@ -1,0 +1,93 @@
+//! Memory and launches.
+
+#[cfg(feature = "inspect")]
+pub mod inspect;
+mod matrix;
+mod rows;
+
+use cubecl::client::Client;
+use cubecl::ir::{ElemType, FloatKind, UIntKind};
+use cubecl::prelude::*;
+
+pub use matrix::Matrix;
+pub(crate) use rows::*;
+
+pub(crate) const U32: ElemType = ElemType::UInt(UIntKind::U32);
+/// The units of a cube, unless a kernel needs another number.
+pub(crate) const UNITS: usize = 256;
+
+/// The type that sums of `elem` are kept in.
+pub(crate) fn accumulator(elem: ElemType) -> ElemType {
+    ElemType::Float(if elem.size() == 8 { FloatKind::F64 } else { FloatKind::F32 })
+}
+
+/// A device to launch on.
+#[derive(Clone)]
+pub struct Gpu {
+    pub(crate) client: Client,
+}
+
+impl Gpu {
+    /// The device of `client`.
+    pub fn new(client: Client) -> Self {
+        Self { client }
+    }
+
+    /// A dense matrix of unspecified values.
+    pub fn matrix(&self, rows: usize, width: usize, elem: ElemType) -> Matrix {
+        // Not every runtime can bind an empty buffer, or one smaller than a vector.
+        let bytes = (rows * width).max(4) * elem.size();
+        #[cfg(feature = "inspect")]
+        inspect::allocated(bytes);
+        Matrix {
+            handle: self.client.empty(bytes.next_multiple_of(16)),
+            elem,
+            rows,
+            width,
+            pitch: width,
+        }
+    }
+
+    pub(crate) fn indices(&self, len: usize) -> Matrix {
+        self.matrix(len, 1, U32)
+    }
+
+    /// At least `cubes` cubes, in two dimensions where one cannot hold them.
+    pub(crate) fn grid(&self, cubes: usize) -> CubeCount {
+        let rows = cubes
+            .div_ceil(self.client.properties().hardware.max_cube_count.0.min(1 << 20) as usize);
+        CubeCount::Static(cubes.div_ceil(rows) as u32, rows as u32, 1)
+    }
+}
+
+/// Launches `kernel` on at least `cubes` cubes of `units`, unless there are none. Every kernel goes
+/// through here, which is how the inspection and the NVRTC check come to know it.
+macro_rules! launch {
+    ($gpu:expr, $kernel:ident[$cubes:expr, $units:expr]($($argument:expr),* $(,)?)) => {{
+        let (gpu, cubes): (&$crate::Gpu, usize) = ($gpu, $cubes);
+        if cubes > 0 {
+            let (client, dim) = (&gpu.client, CubeDim::new_1d($units as u32));
+            #[cfg(feature = "inspect")]
+            let runs = $crate::inspect::launched(stringify!($kernel), cubes, || {
+                let (device, target) = (client.properties_shared(), client.target_properties_shared());
+                Box::new($kernel::create_dummy_kernel(device, target, gpu.grid(cubes), dim, $($argument),*))
+            });
+            #[cfg(not(feature = "inspect"))]
+            let runs = true;
+            if runs {
+                $kernel::launch(client, gpu.grid(cubes), dim, $($argument),*);
+            }
+        }
+    }};
+    // One unit for each of `count` elements.
+    ($gpu:expr, $kernel:ident[$count:expr]($($argument:expr),* $(,)?)) => {
+        launch!($gpu, $kernel[usize::div_ceil($count, $crate::device::UNITS), $crate::device::UNITS]($($argument),*))
+    };
+}
+pub(crate) use launch;
+
+/// This unit's element, in a launch with one unit for each.
+#[cube]
+pub(crate) fn element() -> usize {
+    CUBE_POS * UNITS + UNIT_POS as usize
+}

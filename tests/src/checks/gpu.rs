@@ -1,0 +1,115 @@
+//! What the GPU kernels launch and allocate.
+
+use std::collections::HashSet;
+
+use burn::tensor::{DType, Tensor};
+use burn_spline::{Aggregation, Spline, SplineConvConfig, try_spline_weighting};
+use burn_spline_cube::inspect::{TILINGS, Trace, force_tiling, watch};
+
+use super::conv_case::{AGGREGATIONS, Case, Sizes};
+use crate::support::*;
+
+checks![
+    every_tiling_gives_the_same_bits,
+    a_prepared_step_takes_few_launches,
+    other_edge_counts_compile_and_tune_nothing,
+    a_hub_is_shared_among_cubes,
+    goes_past_one_grid_dimension,
+    refuses_what_32_bits_cannot_address,
+];
+
+fn traced(on: &On, work: impl FnOnce()) -> Trace {
+    on.device.sync().unwrap();
+    watch(false, || {
+        work();
+        on.device.sync().unwrap();
+    })
+}
+
+fn every_tiling_gives_the_same_bits(on: &On) {
+    let case = Case::small(Aggregation::Mean, Sizes::new(70, 500, [37, 20]));
+    let first = case.run(on);
+    for tiling in (1..TILINGS).map(Some).chain([None]) {
+        force_tiling(tiling);
+        assert_same_bits(&format!("tiling {tiling:?}"), &case.run(on), &first);
+    }
+}
+
+fn a_prepared_step_takes_few_launches(on: &On) {
+    for aggregation in AGGREGATIONS {
+        let case = Case::small(aggregation, Sizes::new(600, 3000, [4, 3]));
+        let (conv, edges, x) = (case.layer(on), case.edges(on), case.tensor::<3>(on, "x"));
+        let (_planned, mut out, mut gradients) =
+            (conv.forward(x.clone(), &edges).backward(), None, None);
+        let forward = traced(on, || out = Some(conv.forward(x, &edges)));
+        let backward = traced(on, || gradients = out.as_ref().map(Tensor::backward));
+        assert!(
+            (1..=4).contains(&forward.launches.len()) && (1..=8).contains(&backward.launches.len())
+        );
+    }
+}
+
+fn other_edge_counts_compile_and_tune_nothing(on: &On) {
+    force_tiling(None);
+    let step = |nodes, edges| {
+        traced(on, || _ = Case::small(Aggregation::Mean, Sizes::new(nodes, edges, [4, 3])).run(on))
+            .launches
+    };
+    let known: HashSet<_> = step(600, 3000).iter().map(|launch| launch.kernel.id()).collect();
+    for launches in [step(700, 9001), step(3, 2), step(40, 333)] {
+        assert!(launches.iter().all(|launch| known.contains(&launch.kernel.id())));
+        // Tuning would try every tiling, many times.
+        assert!(
+            (2..=4).contains(
+                &launches.iter().filter(|launch| launch.name == "gather_product").count()
+            )
+        );
+    }
+}
+
+fn a_hub_is_shared_among_cubes(on: &On) {
+    let spline = Spline::new(&[1], &[false], 1).unwrap();
+    let case = Case {
+        frozen: vec!["pseudo"],
+        ..Case::random(
+            &mut Random::new(0),
+            spline,
+            Aggregation::Mean,
+            Sizes::new(1, 100_000, [4, 3]),
+        )
+    };
+    let launches = traced(on, || case.compare(on, 0)).launches;
+    let products: Vec<_> = launches
+        .iter()
+        .filter(|launch| launch.name == "gather_product")
+        .map(|launch| launch.cubes)
+        .collect();
+    assert_eq!(products, [98, 1, 98, 1]);
+}
+
+/// WebGPU allows 65,535 cubes in a dimension, and there is one for each weight row.
+fn goes_past_one_grid_dimension(on: &On) {
+    let spline = Spline::new(&[65, 33, 33], &[true; 3], 1).unwrap();
+    let case = Case {
+        frozen: vec!["pseudo"],
+        ..Case::random(&mut Random::new(0), spline, Aggregation::Sum, Sizes::new(9, 300, [1, 1]))
+    };
+    assert!(traced(on, || case.compare(on, 0)).launches.iter().any(|launch| launch.cubes > 65_535));
+}
+
+fn refuses_what_32_bits_cannot_address(on: &On) {
+    let (case, device) =
+        (Case::small(Aggregation::Mean, Sizes::new(6, 20, [4, 3])), &on.device.clone().inner());
+    let conv = SplineConvConfig::new(4, 3, case.spline.clone()).init(device);
+    let huge = Tensor::<3>::ones([1, 1, 4], (device, DType::F32)).expand([100_000_000, 6, 4]);
+    assert_refused(conv.try_forward(huge, &case.edges(on)), &["`x`", "on a GPU", "2147483647"]);
+    let (x, basis) = (
+        Tensor::<2>::ones([1, 1], device).expand([1 << 26, 64]),
+        Tensor::<2>::ones([1, 1], device).expand([1 << 26, 1]),
+    );
+    let index = Tensor::<2, _>::zeros([1, 1], device).expand([1 << 26, 1]);
+    assert_refused(
+        try_spline_weighting(x, Tensor::ones([1, 64, 1], device), basis, index),
+        &["`x`", "on a GPU"],
+    );
+}

@@ -1,0 +1,60 @@
+//! The checks, by topic.
+
+/// Declares this module's checks, each a function of the device.
+macro_rules! checks {
+    ($($check:ident),* $(,)?) => {
+        pub const CHECKS: &[(&str, fn(&On))] = &[$((stringify!($check), $check)),*];
+    };
+}
+
+mod basis;
+mod conv;
+mod conv_case;
+mod conv_input;
+mod conv_module;
+mod edges;
+mod finite_differences;
+#[cfg(feature = "gpu")]
+mod gpu;
+mod graphs;
+mod host;
+mod pytorch;
+mod spline;
+mod trainer;
+mod weighting;
+
+use graph_classification::device::DeviceName;
+pub use trainer::AS_TRAINER;
+
+use crate::support::{On, Target};
+
+pub fn all(target: Target) -> Vec<(String, fn(&On))> {
+    let cpu = !target.is_gpu();
+    let topics = [
+        ("spline", spline::CHECKS, true),
+        ("basis", basis::CHECKS, true),
+        ("weighting", weighting::CHECKS, true),
+        ("edges", edges::CHECKS, true),
+        ("conv", conv::CHECKS, true),
+        ("conv_input", conv_input::CHECKS, true),
+        ("conv_module", conv_module::CHECKS, true),
+        ("pytorch", pytorch::CHECKS, true),
+        ("graphs", graphs::CHECKS, true),
+        // WGSL has f64 only on some adapters.
+        (
+            "finite_differences",
+            finite_differences::CHECKS,
+            target != Target::Kernels(DeviceName::Wgpu),
+        ),
+        ("host", host::CHECKS, cpu),
+        ("trainer", trainer::CHECKS, target != Target::Plain),
+        #[cfg(feature = "gpu")]
+        ("gpu", gpu::CHECKS, !cpu),
+    ];
+    let chosen = topics.into_iter().filter(|&(_, _, applies)| applies);
+    chosen
+        .flat_map(|(topic, checks, _)| {
+            checks.iter().map(move |&(name, check)| (format!("{topic}::{name}"), check))
+        })
+        .collect()
+}
