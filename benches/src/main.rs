@@ -1,13 +1,19 @@
 //! Times `burn-spline` through its public API, and prints one JSON line for each measurement.
 //! `benches/compare.py` runs it beside the peers.
 
+#[cfg(feature = "gpu")]
+mod audit;
+#[cfg(feature = "gpu")]
+mod emit;
 mod graphs;
 mod measure;
 mod spline;
 mod stored;
 mod workloads;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use burn_spline_cpu::Isa;
@@ -29,6 +35,28 @@ enum Command {
     },
     #[command(flatten)]
     Suite(Suite),
+    /// Runs the trainer's `train` with these arguments.
+    Train {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Runs the checks on one device; further arguments are those of `cargo test`.
+    #[cfg(feature = "gpu")]
+    Check {
+        #[arg(long, value_enum)]
+        device: DeviceName,
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Writes every GPU kernel, as the workloads specialise it, as CUDA source for `nvrtc.py`.
+    #[cfg(feature = "gpu")]
+    EmitCuda {
+        /// The folder to write to.
+        folder: PathBuf,
+        /// Any GPU device; it only lends memory.
+        #[arg(long, value_enum)]
+        device: DeviceName,
+    },
 }
 
 #[derive(Subcommand)]
@@ -39,6 +67,9 @@ enum Suite {
     Unfused(Run),
     /// Measures the heap that a first training step needs; give it one workload for each process.
     Memory(Run),
+    /// Counts a GPU's launches and working memory, and checks any answers, without timing.
+    #[cfg(feature = "gpu")]
+    Audit(Run),
 }
 
 #[derive(Args)]
@@ -65,18 +96,38 @@ struct Run {
     isa: Option<String>,
 }
 
-fn main() -> Result<()> {
+fn main() -> Result<ExitCode> {
+    #[cfg(feature = "gpu")]
+    if let Some(code) = burn_spline_tests::act_as_trainer_if_asked() {
+        return Ok(code);
+    }
+    let after = |first: &[&str], rest: Vec<OsString>| {
+        first.iter().map(OsString::from).chain(rest).collect::<Vec<_>>()
+    };
     match Command::parse() {
         Command::Export { folder, choice } => {
             std::fs::create_dir_all(&folder)?;
-            choice.workloads()?.into_iter().try_for_each(|workload| {
-                stored::write(&folder, workload.name, &workload.generate()?)
-            })
+            for workload in choice.workloads()? {
+                stored::write(&folder, workload.name, &workload.generate()?)?;
+            }
         }
-        Command::Suite(Suite::Spline(run)) => run.each(spline::time_layer),
-        Command::Suite(Suite::Unfused(run)) => run.each(spline::time_unfused),
-        Command::Suite(Suite::Memory(run)) => run.each(spline::measure_heap),
+        Command::Suite(Suite::Spline(run)) => run.each(spline::time_layer)?,
+        Command::Suite(Suite::Unfused(run)) => run.each(spline::time_unfused)?,
+        Command::Suite(Suite::Memory(run)) => run.each(spline::measure_heap)?,
+        Command::Train { arguments } => {
+            return Ok(graph_classification::cli::main(after(&["trainer", "train"], arguments)));
+        }
+        #[cfg(feature = "gpu")]
+        Command::Suite(Suite::Audit(run)) => run.each(audit::audit_layer)?,
+        #[cfg(feature = "gpu")]
+        Command::Check { device, arguments } => {
+            device.open()?;
+            return Ok(burn_spline_tests::main(after(&["check"], arguments), Some(device)));
+        }
+        #[cfg(feature = "gpu")]
+        Command::EmitCuda { folder, device } => emit::write_sources(&folder, &device.open()?)?,
     }
+    Ok(ExitCode::SUCCESS)
 }
 
 impl Choice {

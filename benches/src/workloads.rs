@@ -14,9 +14,9 @@ use crate::graphs::{self, Graph};
 pub struct Workload {
     pub name: &'static str,
     graph: fn(&mut StdRng) -> Graph,
-    channels: [usize; 2],
+    pub channels: [usize; 2],
     kernel_size: &'static [usize],
-    aggregation: Aggregation,
+    pub aggregation: Aggregation,
     degree: usize,
     /// The periodic dimension.
     closed: Option<usize>,
@@ -74,12 +74,16 @@ pub const UNTUNED: &[Workload] = &[
 ];
 
 impl Workload {
+    pub fn spline(&self) -> Result<Spline> {
+        let open: Vec<_> = (0..self.kernel_size.len()).map(|d| Some(d) != self.closed).collect();
+        Ok(Spline::new(self.kernel_size, &open, self.degree)?)
+    }
+
     pub fn generate(&self) -> Result<Inputs> {
         let mut rng = StdRng::seed_from_u64(0);
         let (Graph { nodes, edges, pseudo }, [inputs, outputs]) =
             ((self.graph)(&mut rng), self.channels);
-        let open: Vec<_> = (0..self.kernel_size.len()).map(|d| Some(d) != self.closed).collect();
-        let spline = Spline::new(self.kernel_size, &open, self.degree)?;
+        let spline = self.spline()?;
         let mut normal = |shape: &[usize], scale: f32| {
             let values = (0..shape.iter().product())
                 .map(|_: usize| scale * rng.sample::<f32, _>(StandardNormal));
@@ -99,7 +103,7 @@ impl Workload {
             ("kernel_size", TensorData::from(self.kernel_size).convert::<i64>()),
             (
                 "is_open_spline",
-                TensorData::new(open.into_iter().map(u8::from).collect(), [spline.dims()]),
+                TensorData::new(spline.open().into_iter().map(u8::from).collect(), [spline.dims()]),
             ),
         ];
         Ok(Inputs {

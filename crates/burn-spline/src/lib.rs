@@ -58,3 +58,12 @@ pub mod plain {
     pub use crate::conv::plain::spline_conv;
     pub use crate::weighting::plain::spline_weighting;
 }
+
+/// The backend traits, for code that works on a backend's own tensors, such as `CubeBackend`'s
+/// without Fusion. Arguments that do not fit together make these panic.
+pub mod ops {
+    pub use crate::backend::{OptionalFloat, OptionalInt};
+    pub use crate::basis::ops::{BasisGradientOps, BasisOps};
+    pub use crate::conv::ops::{ConvGradientOps, ConvOps, Setting};
+    pub use crate::weighting::ops::{WeightingGradientOps, WeightingOps};
+}

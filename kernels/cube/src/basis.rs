@@ -9,6 +9,7 @@ use crate::{Gpu, Matrix};
 
 /// The basis values and weight rows, `[E, S]` each and of the types `elems`, of the points `pseudo`.
 pub fn forward(gpu: &Gpu, spline: &Spline, pseudo: &Matrix, elems: [ElemType; 2]) -> [Matrix; 2] {
+    pseudo.assert_is([pseudo.rows, spline.dims()], pseudo.elem);
     let [basis, index] = elems.map(|elem| gpu.matrix(pseudo.rows, spline.support(), elem));
     let (terms, types) = (
         pseudo.rows * spline.support(),
@@ -30,6 +31,8 @@ pub fn forward(gpu: &Gpu, spline: &Spline, pseudo: &Matrix, elems: [ElemType; 2]
 
 /// The gradient of `pseudo`, given that of its basis.
 pub fn backward(gpu: &Gpu, spline: &Spline, pseudo: &Matrix, grad: &Matrix) -> Matrix {
+    pseudo.assert_is([pseudo.rows, spline.dims()], pseudo.elem);
+    grad.assert_is([pseudo.rows, spline.support()], grad.elem);
     let result = gpu.matrix(pseudo.rows, pseudo.width, pseudo.elem);
     let (count, types) =
         (pseudo.rows * pseudo.width, [pseudo.elem, accumulator(grad.elem), grad.elem]);

@@ -16,6 +16,7 @@ pub fn first_bad_edge(
     [sources, targets]: [usize; 2],
 ) -> Matrix {
     let edges = pseudo.rows;
+    index.assert_is([2, edges], index.elem);
     let first = Matrix::new(
         gpu,
         gpu.client.create_from_slice(u32::as_bytes(&[edges as u32])),

@@ -5,8 +5,8 @@
 //! order of summation, so there are no float atomics and the bits never vary. Only shared memory and
 //! cube barriers are used, which every CubeCL runtime has.
 //!
-//! CubeCL emits no bounds checks, so kernels guard every index that they did not compute. Callers
-//! check shapes first, and keep every buffer within what 32 bits address.
+//! CubeCL emits no bounds checks, so kernels guard every index that they did not compute, and
+//! shapes that do not fit together panic before any launch. Callers check first, for a better message.
 
 pub mod basis;
 pub mod conv;

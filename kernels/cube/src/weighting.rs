@@ -39,6 +39,7 @@ impl Weighting<'_> {
         grad: &Matrix,
         [want_x, want_weight, want_basis]: [bool; 3],
     ) -> [Option<Matrix>; 3] {
+        grad.assert_is([self.x.rows, self.weight.width], self.x.elem);
         let pass = self.pass(grad);
         [
             want_x.then(|| pass.input_gradient()),
@@ -49,7 +50,12 @@ impl Weighting<'_> {
 
     fn pass(&self, others: &Matrix) -> Pass {
         let (Self { gpu, basis, index, .. }, rows) = (self, self.rows);
-        let plan = self.cache.get_or_make((), || {
+        let shape = [self.x.rows, basis.width];
+        basis.assert_is(shape, self.x.elem);
+        index.assert_is(shape, index.elem);
+        self.weight.assert_is([rows * self.x.width, self.weight.width], self.x.elem);
+        assert!(rows > 0 || shape.contains(&0), "terms need weight rows");
+        let plan = self.cache.get_or_make((shape, rows, basis.elem), || {
             let owners = Owners::edges_by_cell(gpu, index, rows);
             Plan::new(
                 gpu,

@@ -3,7 +3,7 @@
 /// Declares this module's checks, each a function of the device.
 macro_rules! checks {
     ($($check:ident),* $(,)?) => {
-        pub const CHECKS: &[(&str, fn(&On))] = &[$((stringify!($check), $check)),*];
+        pub const CHECKS: &[(&str, super::Check)] = &[$((stringify!($check), $check)),*];
     };
 }
 
@@ -16,6 +16,8 @@ mod edges;
 mod finite_differences;
 #[cfg(feature = "gpu")]
 mod gpu;
+#[cfg(feature = "gpu")]
+mod gpu_direct;
 mod graphs;
 mod host;
 mod pytorch;
@@ -28,7 +30,9 @@ pub use trainer::AS_TRAINER;
 
 use crate::support::{On, Target};
 
-pub fn all(target: Target) -> Vec<(String, fn(&On))> {
+pub type Check = fn(&On);
+
+pub fn all(target: Target) -> Vec<(String, Check)> {
     let cpu = !target.is_gpu();
     let topics = [
         ("spline", spline::CHECKS, true),
@@ -50,6 +54,8 @@ pub fn all(target: Target) -> Vec<(String, fn(&On))> {
         ("trainer", trainer::CHECKS, target != Target::Plain),
         #[cfg(feature = "gpu")]
         ("gpu", gpu::CHECKS, !cpu),
+        #[cfg(feature = "gpu")]
+        ("gpu_direct", gpu_direct::CHECKS, !cpu),
     ];
     let chosen = topics.into_iter().filter(|&(_, _, applies)| applies);
     chosen

@@ -71,10 +71,9 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn new<const D: usize>(out: Tensor<D>, grad_out: Tensor<D>) -> Self {
-        Self {
-            results: [("out".to_owned(), out.to_data())].into(),
-            gradients: (out * grad_out).backward(),
-        }
+        // In this order, because a GPU reads lazily and the product could reuse the output's memory.
+        let gradients = (out.clone() * grad_out).backward();
+        Self { results: [("out".to_owned(), out.into_data())].into(), gradients }
     }
 
     /// Adds the gradient of `leaf`, which must have one just if it asked for one.

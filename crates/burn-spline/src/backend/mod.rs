@@ -11,7 +11,7 @@ mod optional;
 use burn::backend::DispatchDevice;
 use burn::tensor::{Device, IntDType};
 
-pub(crate) use optional::*;
+pub use optional::*;
 
 /// Which kernels serve a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +55,6 @@ macro_rules! backend_trait {
             Fusion: cfg(feature = "cube"),
             $($autodiff)?
         )]
-        pub(crate) trait $($rest)*
+        pub trait $($rest)*
     };
 }

@@ -1,24 +1,29 @@
 //! Tensors that may be absent. Burn does not route those inside an `Option`.
 
+#![allow(missing_docs, reason = "the derive leaves its own items bare")]
+
 use burn::backend::tensor::{FloatTensor, IntTensor};
 use burn::backend::{Backend, Dispatch, ExtensionType};
 use burn::tensor::Tensor;
 
 macro_rules! optional {
     ($name:ident, $tensor:ident) => {
+        /// A tensor that may be absent.
         #[derive(ExtensionType, Debug, Clone)]
         #[extension_type(fusion: cfg(feature = "cube"))]
-        pub(crate) enum $name<B: Backend> {
+        pub enum $name<B: Backend> {
             None,
             Some($tensor<B>),
         }
 
         impl<B: Backend> $name<B> {
-            pub(crate) fn new(tensor: Option<$tensor<B>>) -> Self {
+            /// From an `Option`.
+            pub fn new(tensor: Option<$tensor<B>>) -> Self {
                 tensor.map_or(Self::None, Self::Some)
             }
 
-            pub(crate) fn get(self) -> Option<$tensor<B>> {
+            /// As an `Option`.
+            pub fn get(self) -> Option<$tensor<B>> {
                 match self {
                     Self::None => None,
                     Self::Some(tensor) => Some(tensor),

@@ -7,7 +7,7 @@ mod cube;
 #[cfg(feature = "host")]
 mod host;
 mod layer;
-mod ops;
+pub(crate) mod ops;
 pub(crate) mod plain;
 pub(crate) mod spline_field;
 

@@ -7,24 +7,26 @@ use crate::backend::*;
 
 /// What a convolution needs besides its tensors.
 #[derive(Clone, Debug)]
-#[allow(dead_code, reason = "a build may have no backend with kernels")]
-pub(crate) struct Setting {
+pub struct Setting {
+    /// The kernel's shape.
     pub spline: Spline,
+    /// How a target combines its edges.
     pub aggregation: Aggregation,
-    /// Sources and targets.
+    /// The numbers of sources and targets.
     pub nodes: [usize; 2],
+    /// What has been derived from this graph and these coordinates so far.
     pub cache: GraphCache,
 }
 
 #[cfg(any(feature = "host", feature = "cube"))]
 impl Setting {
     /// The number of sets of features in `x`.
-    pub fn items(x: &Shape) -> usize {
+    pub(crate) fn items(x: &Shape) -> usize {
         x[..x.len() - 2].iter().product()
     }
 
     /// The shape of the result: that of `x`, with the targets and outputs in the last two places.
-    pub fn output_shape(&self, x: &Shape, weight: &Shape) -> Shape {
+    pub(crate) fn output_shape(&self, x: &Shape, weight: &Shape) -> Shape {
         x[..x.len() - 2]
             .iter()
             .copied()
@@ -36,6 +38,7 @@ impl Setting {
 
 backend_trait! {
     [Autodiff]
+    /// The kernel behind [`SplineConv`](crate::SplineConv).
     trait ConvOps: Backend {
         /// The result, and under a maximum the `i32` winners, which only this backend can read.
         #[fusion(meta = |x, _, weight, _, _, _, setting| fusion::outputs(x, weight, setting))]
@@ -52,6 +55,7 @@ backend_trait! {
 }
 
 backend_trait! {
+    /// The backward pass of [`ConvOps`].
     trait ConvGradientOps: Backend {
         /// The gradients of `x`, `pseudo`, `weight`, the root weight and the bias.
         #[fusion(meta = |x, pseudo, weight, _, _, _, _, _, wanted| fusion::gradients(x, pseudo, weight, wanted))]

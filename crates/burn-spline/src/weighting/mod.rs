@@ -5,7 +5,7 @@ mod autodiff;
 mod cube;
 #[cfg(feature = "host")]
 mod host;
-mod ops;
+pub(crate) mod ops;
 pub(crate) mod plain;
 
 use std::sync::Arc;

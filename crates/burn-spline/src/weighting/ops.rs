@@ -8,6 +8,7 @@ use crate::backend::*;
 
 backend_trait! {
     [Autodiff]
+    /// The kernel behind [`spline_weighting`](crate::spline_weighting).
     trait WeightingOps: Backend {
         /// `cache` carries what the backward pass can use again.
         #[fusion(dtype = x, shape = burn::tensor::Shape::new([x[0], weight[2]]))]
@@ -22,6 +23,7 @@ backend_trait! {
 }
 
 backend_trait! {
+    /// The backward pass of [`WeightingOps`].
     trait WeightingGradientOps: Backend {
         /// The gradients of `x`, `weight` and `basis`.
         #[fusion(meta = |x, weight, basis, _, _, _, wanted: &[bool; 3]| (

@@ -45,6 +45,8 @@ pub struct Conv<'a> {
 impl Conv<'_> {
     /// The output, `[items · targets, outputs]`, and under a maximum each element's winning edge.
     pub fn forward(&self, bias: Option<&Matrix>) -> (Matrix, Option<Matrix>) {
+        self.assert_shapes();
+        bias.inspect(|bias| bias.assert_is([1, self.weight.width], self.x.elem));
         if self.aggregation != Aggregation::Max {
             return (self.pass(Some(TARGET), &self.x, None).forward(bias), None);
         }
@@ -68,6 +70,9 @@ impl Conv<'_> {
         wanted: [bool; 5],
     ) -> [Option<Matrix>; 5] {
         let [want_x, want_pseudo, want_weight, want_root, want_bias] = wanted;
+        self.assert_shapes();
+        grad.assert_is([self.items * self.nodes[TARGET], self.weight.width], self.x.elem);
+        winners.inspect(|winners| winners.assert_is([grad.rows, grad.width], winners.elem));
         let pass = || self.pass(Some(SOURCE), grad, winners);
         let grad_pseudo = want_pseudo.then(|| {
             let mean = (self.aggregation == Aggregation::Mean).then(|| self.by(TARGET));
@@ -87,6 +92,25 @@ impl Conv<'_> {
             grad_root.filter(|_| want_root),
             want_bias.then(|| bias::column_sums(self.gpu, grad)),
         ]
+    }
+
+    fn assert_shapes(&self) {
+        let (Self { x, index, pseudo, weight, nodes, .. }, edges) = (self, self.index.width);
+        index.assert_is([2, edges], index.elem);
+        pseudo.assert_is([edges, self.spline.dims()], pseudo.elem);
+        x.assert_is([self.items * nodes[SOURCE], x.width], x.elem);
+        weight.assert_is([self.spline.rows() * x.width, weight.width], x.elem);
+        self.root.iter().for_each(|root| root.assert_is([x.width, weight.width], x.elem));
+        assert!(edges == 0 || !nodes.contains(&0), "edges need nodes");
+        assert!(
+            self.root.is_none() || nodes[SOURCE] == nodes[TARGET],
+            "a root weight needs one set of nodes"
+        );
+        assert_eq!(
+            *self.cache.topology.get_or_make((), || (edges, *nodes)),
+            (edges, *nodes),
+            "the cache is another graph's"
+        );
     }
 
     /// A pass in which `end` owns the terms, or with `None` the edges, for their messages.

@@ -49,6 +49,16 @@ impl Matrix {
         self.elem
     }
 
+    /// Kernels trust their shapes, so one that is wrong must never reach them.
+    #[track_caller]
+    pub(crate) fn assert_is(&self, shape: [usize; 2], elem: ElemType) {
+        assert_eq!(
+            ([self.rows, self.width], self.elem),
+            (shape, elem),
+            "a matrix does not fit the others"
+        );
+    }
+
     /// How many elements one load can take from any row: four or one.
     pub(crate) fn vector_size(&self) -> usize {
         if self.width.is_multiple_of(4) && self.pitch.is_multiple_of(4) { 4 } else { 1 }

@@ -35,6 +35,7 @@ impl Gpu {
 
     /// A dense matrix of unspecified values.
     pub fn matrix(&self, rows: usize, width: usize, elem: ElemType) -> Matrix {
+        assert!(u32::try_from(rows * width).is_ok(), "a matrix is too large for 32-bit indices");
         // Not every runtime can bind an empty buffer, or one smaller than a vector.
         let bytes = (rows * width).max(4) * elem.size();
         #[cfg(feature = "inspect")]

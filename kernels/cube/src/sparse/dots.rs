@@ -18,7 +18,12 @@ impl Pass {
     pub(crate) fn coefficient_gradient(&self, inputs: &Matrix, mean: Option<&Matrix>) -> Matrix {
         let (plan, types) = (&self.plan, [inputs.elem, self.plan.coefficients.elem]);
         let dots = self.gpu.matrix(plan.edges, plan.support, types[1]);
-        let shape = tune::shape(0, [self.inputs, self.weight.width.max(1)], false, types[1].size());
+        let shape = Shape::new(
+            [self.inputs, self.weight.width.max(1)],
+            false,
+            types[1].size(),
+            tune::CANDIDATES[0],
+        );
         launch!(&self.gpu, term_dots[plan.slots.rows, shape.units()](
             inputs.vector_size(), self.weight_vector_size(), self.others.vector_size(),
             self.summands(), self.weights(), inputs.rows(), self.ranks(), plan.slots.buffer(), plan.pair_ranks.buffer(),

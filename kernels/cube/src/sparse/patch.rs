@@ -15,6 +15,9 @@ use crate::plan::GROUP;
 /// The owners of a staged step lie this far from the next step's, in different banks.
 const PITCH: usize = GROUP + 1;
 
+/// The shared memory that the slices' sums may take.
+const SUMS_BYTES: usize = 16 << 10;
+
 /// The shape of a product, fixed when its kernel is compiled. Widths are in quads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Shape {
@@ -34,10 +37,25 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    pub fn new([depth, width]: [usize; 2], transposed: bool, height: usize, stage: usize) -> Self {
-        let columns = tile_quads(width);
-        let (tiles, slices) = (width.div_ceil(4 * columns), (32 / columns).min(16));
-        Self { transposed, depth: depth.div_ceil(4).max(1), columns, tiles, slices, height, stage }
+    /// For sums of `elem_size` bytes, with `staged` bytes of each owner staged at once.
+    pub fn new(
+        [depth, width]: [usize; 2],
+        transposed: bool,
+        elem_size: usize,
+        (height, staged): (usize, usize),
+    ) -> Self {
+        let (columns, quad_size) = (tile_quads(width), 4 * elem_size);
+        let (tiles, slices) =
+            (width.div_ceil(4 * columns), (SUMS_BYTES / (GROUP * columns * quad_size)).min(16));
+        Self {
+            transposed,
+            depth: depth.div_ceil(4).max(1),
+            columns,
+            tiles,
+            slices,
+            height,
+            stage: staged / quad_size,
+        }
     }
 
     pub fn units(&self) -> usize {

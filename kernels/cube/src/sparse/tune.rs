@@ -10,22 +10,11 @@ use super::patch::Shape;
 use super::product::Product;
 
 /// The owners of a patch, and the bytes of the steps staged for one owner.
-const CANDIDATES: [(usize, usize); 4] = [(4, 512), (8, 512), (4, 1024), (8, 1024)];
+pub(super) const CANDIDATES: [(usize, usize); 4] = [(4, 512), (8, 512), (4, 1024), (8, 1024)];
 /// The number of tilings that autotuning chooses among.
 pub const TILINGS: usize = CANDIDATES.len();
 
 static TUNER: LocalTuner<String, String> = local_tuner!();
-
-/// Tiling `candidate` of a product from and to `widths`, with sums of `elem_size` bytes.
-pub(super) fn shape(
-    candidate: usize,
-    widths: [usize; 2],
-    transposed: bool,
-    elem_size: usize,
-) -> Shape {
-    let (height, bytes) = CANDIDATES[candidate];
-    Shape::new(widths, transposed, height, bytes / (4 * elem_size))
-}
 
 impl Product {
     pub(super) fn launch_tuned(self) {
@@ -55,8 +44,12 @@ impl Product {
     /// Tiling `candidate`, with a shorter stage if the device has too little shared memory for it.
     fn shape(&self, candidate: usize) -> Shape {
         let elem_size = self.pass.plan.coefficients.elem.size();
-        let shape =
-            shape(candidate, [self.pass.others.width, self.out.width], self.transposed, elem_size);
+        let shape = Shape::new(
+            [self.pass.others.width, self.out.width],
+            self.transposed,
+            elem_size,
+            CANDIDATES[candidate],
+        );
         let bytes = shape.shared_quads() * 4 * elem_size + shape.stage * size_of::<u32>();
         match bytes <= self.pass.gpu.client.properties().hardware.max_shared_memory_size {
             true => shape,
