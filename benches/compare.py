@@ -7,6 +7,7 @@ PyTorch it prints this project's times alone.
 import argparse
 import importlib.util
 import json
+import math
 import os
 import subprocess
 import sys
@@ -18,6 +19,9 @@ from statistics import geometric_mean
 HERE = Path(__file__).resolve().parent
 # Keeps the heap warm on both sides; otherwise page faults decide the figures, mostly the peers'.
 WARM_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=17179869184"}
+SIZES = json.loads((HERE / "peers/sizes.json").read_text())
+# Shown beside the peers without being one: Burn's own version, and a plain copy.
+REFERENCES = ("burn", "copy")
 Times = dict[str, dict[str, dict[str, float]]]  # by workload, mode and who was timed
 
 
@@ -27,33 +31,50 @@ class Runner:
         self.binary = args.binary or build(args.device)
         self.has_peers = importlib.util.find_spec("torch") is not None
 
-    def spline_workloads(self) -> list[str]:
-        choice = ["--only", *self.args.only] if self.args.only else ["--untuned"] * self.args.untuned
-        self.run(self.binary, "export", self.folder, *choice)
+    def workloads(self, suite: str) -> list[str]:
+        only, untuned = self.args.only, self.args.untuned
+        if suite in SIZES:
+            return only or [
+                name
+                for name, sizes in SIZES[suite].items()
+                if sizes.get("untuned", False) == untuned
+            ]
+        self.run(
+            self.binary,
+            "export",
+            self.folder,
+            *(["--only", *only] if only else ["--untuned"] * untuned),
+        )
         names = [path.stem for path in sorted(self.folder.iterdir(), key=os.path.getmtime)]
-        self.peers("answers", names)
+        self.peers("answers", names, [])
         return names
 
     def measure(self, suite: str, workloads: list[str]) -> Times:
-        """Both sides take turns on each workload, so that they meet the same machine."""
+        """Both sides take turns on each workload, so that they meet the same machine, and each
+        keeps its best round."""
         times: Times = defaultdict(lambda: defaultdict(dict))
         for workload in workloads:
-            lines = self.peers(suite, [workload])
-            for device in self.args.device:
-                choice = ["--inputs", str(self.folder), "--only", workload, "--device", device]
-                lines += self.run(self.binary, suite, *choice)
-            for line in map(json.loads, lines):
-                if "ms" in line:
-                    times[line["workload"]][line["mode"]][line["peer"]] = line["ms"]
+            hopeless: list[str] = []
+            for turn in range(self.args.rounds):
+                lines = self.peers(suite, [workload], hopeless)
+                for device in self.args.device:
+                    choice = ["--inputs", str(self.folder), "--only", workload, "--device", device]
+                    stock = device == self.args.device[0] and turn == 0 and not self.args.no_stock
+                    lines += self.run(self.binary, suite, *choice, *["--stock"] * stock)
+                for line in map(json.loads, lines):
+                    if "ms" in line:
+                        case = times[line["workload"]][line["mode"]]
+                        case[line["peer"]] = min(line["ms"], case.get(line["peer"], math.inf))
+                hopeless = far_behind(list(times.get(workload, {}).values()), self.args.device)
             print(f"measured {workload}", file=sys.stderr)
         return times
 
-    def peers(self, suite: str, workloads: list[str]) -> list[str]:
+    def peers(self, suite: str, workloads: list[str], skipped: list[str]) -> list[str]:
         if not self.has_peers:
             return []
         device = "cuda" if "cuda" in self.args.device else "cpu"
         # On a CPU, PyG's own layer takes minutes and is never the fastest.
-        skip = ["--skip", "pyg"] if device == "cpu" else []
+        skip = ["--skip", *skipped, *["pyg"] * (device == "cpu")]
         options = ["--inputs", str(self.folder), "--device", device, *skip, "--only", *workloads]
         return self.run(sys.executable, HERE / "peers/run.py", suite, *options)
 
@@ -62,12 +83,23 @@ class Runner:
         return subprocess.check_output(command, env=environment, text=True).splitlines()
 
 
+def far_behind(cases: list[dict[str, float]], ours: list[str]) -> list[str]:
+    """The peers that take over three times as long as the fastest in every mode."""
+    cases = [{who: ms for who, ms in case.items() if who not in ours} for case in cases]
+    everyone = {who for case in cases for who in case}
+    close = {who for case in cases for who, ms in case.items() if ms <= 3 * min(case.values())}
+    return sorted(everyone - close)
+
+
 def build(devices: list[str]) -> Path:
     packages = ["-p", "burn-spline-benches", "-p", "graph-classification"]
     features = ",".join(f"burn-spline-benches/{device}" for device in devices)
     command = ["cargo", "build", "--release", *packages, "--features", features]
     subprocess.run(command, cwd=HERE, check=True)
-    return Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target")) / "release/burn-spline-benches"
+    return (
+        Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target"))
+        / "release/burn-spline-benches"
+    )
 
 
 def figure(value: float) -> str:
@@ -75,50 +107,65 @@ def figure(value: float) -> str:
 
 
 def print_table(times: Times, devices: list[str]) -> None:
-    """A cell is the first device's time, the fastest peer's, and their ratio."""
+    """For each mode the first device's time, the fastest peer's, their ratio and any references."""
+    cases = [case for by_mode in times.values() for case in by_mode.values()]
     modes = list(dict.fromkeys(mode for by_mode in times.values() for mode in by_mode))
+    shown = [who for who in REFERENCES if who in cases[0]]
     ratios: dict[str, list[float]] = defaultdict(list)
-    others: dict[str, list[float]] = defaultdict(list)
-    print(f"| workload | {' | '.join(f'{mode}, ms | peer | ×' for mode in modes)} |")
-    print("| --- |" + " ---: |" * 3 * len(modes))
+    print_row(
+        "workload", *(title for mode in modes for title in (f"{mode}, ms", "peer", "×", *shown))
+    )
+    print_row("---", *["---:"] * (3 + len(shown)) * len(modes))
     for workload, by_mode in times.items():
-        cells = []
-        for mode in modes:
-            ours = by_mode[mode][devices[0]]
-            peers = [ms for who, ms in by_mode[mode].items() if not is_ours(who, devices)]
-            ratios[mode] += [min(peers) / ours] if peers else []
-            cells += [figure(ours), *([figure(min(peers)), figure(min(peers) / ours)] if peers else ["", ""])]
-            for who, ms in by_mode[mode].items():
-                others[who].append(ms / ours)
-        print(f"| {workload} | {' | '.join(cells)} |")
+        cells: list[float | None] = []
+        for mode, case in by_mode.items():
+            peer = min(
+                (ms for who, ms in case.items() if who not in (*devices, *shown)), default=None
+            )
+            ratio = peer and peer / case[devices[0]]
+            ratios[mode] += [ratio] if ratio else []
+            cells += [case[devices[0]], peer, ratio, *map(case.get, shown)]
+        print_row(workload, *(figure(cell) if cell else "" for cell in cells))
     if every := [ratio for mode in modes for ratio in ratios[mode]]:
-        means = [f" | | {figure(geometric_mean(ratios[mode]))}" for mode in modes]
-        print(f"| geometric mean |{' |'.join(means)} |")
-        print(f"\nOver all: {figure(geometric_mean(every))}× the fastest peer, at worst {figure(min(every))}×.")
-    for who, relative in others.items():
-        if who != devices[0]:
-            spread = f"{figure(min(relative))} to {figure(max(relative))}"
-            print(f"{who} takes {figure(geometric_mean(relative))}× the time of {devices[0]} ({spread}).")
+        means = (figure(geometric_mean(ratios[mode])) for mode in modes)
+        print_row(
+            "geometric mean",
+            *(cell for mean in means for cell in ("", "", mean, *[""] * len(shown))),
+        )
+        mean, worst = figure(geometric_mean(every)), figure(min(every))
+        print(f"\nOver all: {mean}× the fastest peer, at worst {worst}×.")
+    for who in (*devices[1:], *shown):
+        relative = [case[who] / case[devices[0]] for case in cases]
+        spread = f"{figure(min(relative))} to {figure(max(relative))}"
+        print(
+            f"{who} takes {figure(geometric_mean(relative))}× the time of {devices[0]} ({spread})."
+        )
 
 
-def is_ours(who: str, devices: list[str]) -> bool:
-    return who in devices
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", default=["spline"], help="spline, unfused (needs PyG)")
+    parser.add_argument(
+        "suites",
+        nargs="*",
+        default=["spline", *SIZES],
+        help=f"spline, unfused (needs PyG), {', '.join(SIZES)}",
+    )
     parser.add_argument("--device", nargs="+", default=["flex", "ndarray"])
     parser.add_argument("--only", nargs="+", help="workloads by name")
     parser.add_argument("--untuned", action="store_true", help="the workloads nothing was tuned to")
+    parser.add_argument("--rounds", type=int, default=3, help="how often each side is timed")
+    parser.add_argument("--no-stock", action="store_true", help="leaves out Burn's own versions")
     parser.add_argument("--binary", type=Path, help="a benchmark binary that is already built")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         runner = Runner(args, Path(folder))
-        workloads = runner.spline_workloads()
         for suite in args.suites:
             print(f"\n## {suite}\n")
-            print_table(runner.measure(suite, workloads), args.device)
+            print_table(runner.measure(suite, runner.workloads(suite)), args.device)
 
 
 if __name__ == "__main__":

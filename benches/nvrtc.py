@@ -23,7 +23,13 @@ def compile_kernel(job: tuple[Path, str]) -> int:
     """The number of registers that the kernel uses."""
     path, architecture = job
     _, program = nvrtc.nvrtcCreateProgram(path.read_bytes(), path.name.encode(), 0, [], [])
-    options = [f"-arch={architecture}", f"-I{INCLUDE}", f"-I{INCLUDE}/cccl", "--ptxas-options=-v", "--no-cache"]
+    options = [
+        f"-arch={architecture}",
+        f"-I{INCLUDE}",
+        f"-I{INCLUDE}/cccl",
+        "--ptxas-options=-v",
+        "--no-cache",
+    ]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [o.encode() for o in options])
     buffer = b" " * nvrtc.nvrtcGetProgramLogSize(program)[1]
     nvrtc.nvrtcGetProgramLog(program, buffer)

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use burn::module::Module;
-use burn::tensor::Tensor;
+use burn::tensor::{Device, Tensor};
 use burn_spline::{Aggregation, plain};
-use burn_spline_cube::inspect::{force_tiling, watch};
+use burn_spline_cube::inspect::{Trace, force_tiling, watch};
 
 use crate::measure::Reporter;
+use crate::recurrent::{Net, Sequences, Sizes};
 use crate::spline::Layer;
 use crate::workloads::Inputs;
 
@@ -21,18 +22,12 @@ pub fn audit_layer(inputs: &Inputs, reporter: &Reporter) -> Result<()> {
         reporter.print("error", "relative", error)?;
     }
     let (mut edges, mut out, mut gradients) = (None, None, None);
-    let mut synced = Ok(());
-    let mut trace = |work: &mut dyn FnMut()| {
-        watch(false, || {
-            work();
-            synced = synced.clone().and(device.sync());
-        })
-    };
+    let trace = |work: &mut dyn FnMut()| traced(device, work);
     let fresh = trace(&mut || gradients = Some(layer.step(edges.insert(layer.edges()))));
     let forward =
         trace(&mut || out = edges.as_ref().map(|edges| layer.conv.forward(layer.x.clone(), edges)));
     let backward = trace(&mut || gradients = out.as_ref().map(Tensor::backward));
-    synced?;
+    let (fresh, forward, backward) = (fresh?, forward?, backward?);
     for (mode, trace) in [("forward", &forward), ("backward", &backward), ("fresh", &fresh)] {
         reporter.print(mode, "launches", trace.launches.len() as f64)?;
     }
@@ -52,6 +47,29 @@ pub fn audit_layer(inputs: &Inputs, reporter: &Reporter) -> Result<()> {
         nodes * (from + to) + (used_rows + 1) * from * to + edges * (2 + inputs.spline.dims());
     reporter.print("floor-operations", "GFLOP", operations as f64 / 1e9)?;
     reporter.print("floor-traffic", "MB", (elements * FLOAT) as f64 / 1e6)
+}
+
+pub fn audit_recurrent(sizes: Sizes, reporter: &Reporter) -> Result<()> {
+    let device = reporter.device.clone().autodiff();
+    let sequences = Sequences::new(sizes, &device);
+    for (cell, [net, _]) in Net::all(sizes, &device) {
+        let (reporter, mut out, mut gradients) = (reporter.variant(cell), None, None);
+        let forward =
+            traced(&device, &mut || out = Some(net.forward(&sequences.x, &sequences.lengths)))?;
+        let backward = traced(&device, &mut || gradients = out.as_ref().map(Tensor::backward))?;
+        reporter.print("forward", "launches", forward.launches.len() as f64)?;
+        reporter.print("backward", "launches", backward.launches.len() as f64)?;
+    }
+    Ok(())
+}
+
+fn traced(device: &Device, work: &mut dyn FnMut()) -> Result<Trace> {
+    let mut synced = Ok(());
+    let trace = watch(false, || {
+        work();
+        synced = device.sync();
+    });
+    Ok(synced.map(|()| trace)?)
 }
 
 /// How many (node, weight row) pairs occur, and how many rows.

@@ -1,7 +1,7 @@
 //! The GPU kernels as CUDA source, without CUDA.
 //!
 //! The operations run dry on any GPU device, and whatever they would launch is compiled, so a new
-//! kernel joins the check by being launched.
+//! kernel of an operation joins the check by being launched.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -9,10 +9,13 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 use burn::backend::DispatchDevice;
 use burn::tensor::Device;
+use burn_spline_core::recurrent::{Batch, Cell, Parameters, Widths};
+use burn_spline_core::{Encoding, Selection, Spline};
 use burn_spline_cube::conv::Conv;
 use burn_spline_cube::inspect::{TILINGS, force_tiling, watch};
+use burn_spline_cube::recurrent::Layer;
 use burn_spline_cube::weighting::Weighting;
-use burn_spline_cube::{Gpu, basis, edges};
+use burn_spline_cube::{Gpu, basis, edges, topk, transpose};
 use cubecl::Compiler;
 use cubecl::ir::{ElemType, FloatKind, IntKind};
 use cubecl_cpp::shared::{CompilationOptions, CppCompiler};
@@ -44,31 +47,36 @@ pub fn write_sources(folder: &Path, device: &Device) -> Result<()> {
         .filter(|workload| ["mesh", "matching", "odd-widths"].contains(&workload.name));
     let kinds = [FloatKind::F32, FloatKind::F16, FloatKind::BF16, FloatKind::F64];
     let mut written = HashSet::new();
-    for (workload, kind, tiling) in
-        tilings.chain(typical.flat_map(|workload| kinds.map(|kind| (workload, kind, 0))))
-    {
-        force_tiling(Some(tiling));
-        let mut launched = Ok(());
-        let trace = watch(true, || launched = launch_all(&gpu, workload, ElemType::Float(kind)));
-        launched?;
-        for launch in trace.launches {
+    let mut write = |label: &str, kind: FloatKind, launch_all: &dyn Fn(ElemType)| {
+        for launch in watch(true, || launch_all(ElemType::Float(kind))).launches {
             if written.insert(launch.kernel.id()) {
                 let compiled =
                     CppCompiler::<Cuda>::default().compile(launch.kernel.define(), &options);
-                let name =
-                    format!("{}.{}.{kind:?}.{}.cu", launch.name, workload.name, written.len());
+                let name = format!("{}.{label}.{kind:?}.{}.cu", launch.name, written.len());
                 std::fs::write(
                     folder.join(name),
                     compiled.map_err(|error| anyhow!("{}: {error}", launch.name))?.to_string(),
                 )?;
             }
         }
+        anyhow::Ok(())
+    };
+    for (workload, kind, tiling) in
+        tilings.chain(typical.flat_map(|workload| kinds.map(|kind| (workload, kind, 0))))
+    {
+        let spline = workload.spline()?;
+        force_tiling(Some(tiling));
+        write(workload.name, kind, &|elem| launch_spline(&gpu, workload, &spline, elem))?;
+    }
+    for kind in kinds {
+        write("recurrent", kind, &|elem| launch_recurrent(&gpu, elem))?;
+        write("helpers", kind, &|elem| launch_helpers(&gpu, elem))?;
     }
     Ok(())
 }
 
-fn launch_all(gpu: &Gpu, workload: &Workload, elem: ElemType) -> Result<()> {
-    let (spline, [inputs, outputs]) = (&workload.spline()?, workload.channels);
+fn launch_spline(gpu: &Gpu, workload: &Workload, spline: &Spline, elem: ElemType) {
+    let [inputs, outputs] = workload.channels;
     let floats = |rows: usize, width: usize| gpu.matrix(rows, width, elem);
     let (index, pseudo, weight) = (
         gpu.matrix(2, EDGES, INDEX),
@@ -108,5 +116,52 @@ fn launch_all(gpu: &Gpu, workload: &Workload, elem: ElemType) -> Result<()> {
     };
     let (out, winners) = conv.forward(Some(&floats(1, outputs)));
     conv.backward(&out, winners.as_ref(), [true; 5]);
-    Ok(())
+}
+
+/// Both cells in a small layer with few and with many sequences and in a large one, and a projection.
+fn launch_recurrent(gpu: &Gpu, elem: ElemType) {
+    let both = [Cell::Lstm, Cell::Gru].into_iter();
+    let layers =
+        both.flat_map(|cell| [(cell, 1, 128, 128), (cell, 600, 64, 64), (cell, 64, 256, 256)]);
+    for (cell, size, hidden, state) in layers.chain([(Cell::Lstm, 8, 256, 64)]) {
+        let (batch, input, columns) = (
+            &Batch { lengths: vec![2; size], steps: 2, batch_first: true },
+            40,
+            cell.gates() * hidden,
+        );
+        let floats = |rows, width| Some(gpu.matrix(rows, width, elem));
+        let projection = floats(hidden, state).filter(|_| state < hidden);
+        let own = Parameters::from([
+            floats(input, columns),
+            floats(state, columns),
+            floats(1, columns),
+            floats(1, columns),
+            projection,
+        ]);
+        let (widths, x) =
+            (Widths { input, hidden, state }, gpu.matrix(batch.places(), input, elem));
+        let layer = Layer { gpu, cell, widths, batch, x, directions: &[own.clone(), own] };
+        let (outputs, trails) = layer.forward([floats(2 * size, state).as_ref(), None]);
+        layer.backward(trails, outputs.each_ref().map(Some), &[true; 13].into());
+    }
+}
+
+fn launch_helpers(gpu: &Gpu, elem: ElemType) {
+    for axes in [[(40, 1), (50, 40)], [(3, 1), (500, 3)]] {
+        transpose::contiguous(gpu, &gpu.matrix(1, 2000, elem), axes.into_iter());
+    }
+    // Narrower types are widened first.
+    let encodings = [Encoding::Float, Encoding::Signed].into_iter().filter(|_| elem.size() >= 4);
+    for (encoding, largest) in encodings.flat_map(|encoding| [(encoding, true), (encoding, false)])
+    {
+        for (len, k) in [(10, 3), (100_000, 1000)] {
+            topk::topk(
+                gpu,
+                &gpu.matrix(2, len, elem),
+                encoding,
+                Selection { k, largest, sorted: true },
+                INDEX,
+            );
+        }
+    }
 }

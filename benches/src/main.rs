@@ -6,7 +6,10 @@ mod audit;
 #[cfg(feature = "gpu")]
 mod emit;
 mod graphs;
+mod helpers;
 mod measure;
+mod recurrent;
+mod sizes;
 mod spline;
 mod stored;
 mod workloads;
@@ -19,6 +22,7 @@ use anyhow::{Context, Result};
 use burn_spline_cpu::Isa;
 use clap::{Args, Parser, Subcommand};
 use graph_classification::device::DeviceName;
+use serde::de::DeserializeOwned;
 
 use crate::measure::Reporter;
 use crate::workloads::{Inputs, Workload};
@@ -70,11 +74,24 @@ enum Suite {
     /// Counts a GPU's launches and working memory, and checks any answers, without timing.
     #[cfg(feature = "gpu")]
     Audit(Run),
+    /// Times LSTM and GRU: forward, and with gradients.
+    Recurrent(Run),
+    /// Measures how their time and heap grow with the length, and with padding.
+    RecurrentGrowth(Run),
+    /// Counts their launches on a GPU.
+    #[cfg(feature = "gpu")]
+    RecurrentAudit(Run),
+    /// Times `topk` on random, ascending, descending and constant rows.
+    Topk(Run),
+    /// Times `transpose`.
+    Transpose(Run),
+    /// Times `split` with its backward pass.
+    Split(Run),
 }
 
 #[derive(Args)]
 struct Choice {
-    /// Workloads by name; by default the ten standard ones.
+    /// Workloads by name; by default the standard ones.
     #[arg(long, num_args = 1..)]
     only: Vec<String>,
     /// Takes the workloads that nothing was tuned to instead.
@@ -94,6 +111,9 @@ struct Run {
     /// Keeps the CPU kernels to one instruction set, such as `avx2`.
     #[arg(long)]
     isa: Option<String>,
+    /// Also times Burn's own version, where it has one.
+    #[arg(long)]
+    stock: bool,
 }
 
 fn main() -> Result<ExitCode> {
@@ -114,6 +134,21 @@ fn main() -> Result<ExitCode> {
         Command::Suite(Suite::Spline(run)) => run.each(spline::time_layer)?,
         Command::Suite(Suite::Unfused(run)) => run.each(spline::time_unfused)?,
         Command::Suite(Suite::Memory(run)) => run.each(spline::measure_heap)?,
+        Command::Suite(Suite::Recurrent(run)) => {
+            run.each_size("recurrent", recurrent::time_layers)?
+        }
+        Command::Suite(Suite::RecurrentGrowth(run)) => {
+            run.each_size("recurrent", recurrent::measure_growth)?
+        }
+        #[cfg(feature = "gpu")]
+        Command::Suite(Suite::RecurrentAudit(run)) => {
+            run.each_size("recurrent", audit::audit_recurrent)?
+        }
+        Command::Suite(Suite::Topk(run)) => run.each_size("topk", helpers::time_topk)?,
+        Command::Suite(Suite::Transpose(run)) => {
+            run.each_size("transpose", helpers::time_transpose)?
+        }
+        Command::Suite(Suite::Split(run)) => run.each_size("split", helpers::time_split)?,
         Command::Train { arguments } => {
             return Ok(graph_classification::cli::main(after(&["trainer", "train"], arguments)));
         }
@@ -149,27 +184,36 @@ impl Choice {
 
 impl Run {
     fn each(&self, suite: fn(&Inputs, &Reporter) -> Result<()>) -> Result<()> {
-        let isa = Isa::available()
-            .into_iter()
-            .find(|(name, _)| self.isa.as_ref().is_none_or(|wanted| wanted == name));
-        let (_, isa) = isa.context("this processor lacks that instruction set")?;
-        let device = self.device.open()?;
-        for workload in self.choice.workloads()? {
+        self.choice.workloads()?.into_iter().try_for_each(|workload| {
             let inputs = match &self.inputs {
                 Some(folder) => stored::read(folder, workload.name)?,
                 None => workload.generate()?,
             };
-            isa.run(|| {
-                suite(
-                    &inputs,
-                    &Reporter {
-                        workload: workload.name,
-                        name: self.device,
-                        device: device.clone(),
-                    },
-                )
-            })?;
-        }
-        Ok(())
+            self.measure(workload.name.into(), |reporter| suite(&inputs, reporter))
+        })
+    }
+
+    fn each_size<T: DeserializeOwned>(
+        &self,
+        table: &str,
+        suite: fn(T, &Reporter) -> Result<()>,
+    ) -> Result<()> {
+        let mut workloads = sizes::chosen(table, &self.choice)?.into_iter();
+        workloads
+            .try_for_each(|(name, sizes)| self.measure(name, |reporter| suite(sizes, reporter)))
+    }
+
+    fn measure(&self, workload: String, work: impl FnOnce(&Reporter) -> Result<()>) -> Result<()> {
+        let isa = Isa::available()
+            .into_iter()
+            .find(|(name, _)| self.isa.as_ref().is_none_or(|wanted| wanted == name));
+        let (_, isa) = isa.context("this processor lacks that instruction set")?;
+        let reporter = Reporter {
+            workload,
+            name: self.device.name(),
+            with_stock: self.stock,
+            device: self.device.open()?,
+        };
+        isa.run(|| work(&reporter))
     }
 }

@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use anyhow::Result;
 use burn::tensor::Device;
-use graph_classification::device::DeviceName;
 use peak_alloc::PeakAlloc;
 use serde_json::json;
 
@@ -13,13 +12,26 @@ use serde_json::json;
 pub static HEAP: PeakAlloc = PeakAlloc;
 
 /// Measures one workload on one device.
+#[derive(Clone)]
 pub struct Reporter {
-    pub workload: &'static str,
-    pub name: DeviceName,
+    pub workload: String,
+    /// Who is measured: a device's name, or `burn` for Burn's own version.
+    pub name: String,
+    /// Whether Burn's own version is measured too.
+    pub with_stock: bool,
     pub device: Device,
 }
 
 impl Reporter {
+    /// The reporter for Burn's own version, if that is wanted.
+    pub fn stock(&self) -> Option<Self> {
+        self.with_stock.then(|| Self { name: "burn".into(), ..self.clone() })
+    }
+
+    pub fn variant(&self, variant: &str) -> Self {
+        Self { workload: format!("{variant}-{}", self.workload), ..self.clone() }
+    }
+
     /// Prints the median time of `work` after one warm-up, over half a second or 200 runs.
     pub fn time<R>(&self, mode: &str, mut work: impl FnMut() -> R) -> Result<()> {
         let mut once = || -> Result<f64> {
@@ -40,8 +52,7 @@ impl Reporter {
     }
 
     pub fn print(&self, mode: &str, unit: &str, value: f64) -> Result<()> {
-        let line =
-            json!({"workload": self.workload, "peer": self.name.name(), "mode": mode, unit: value});
+        let line = json!({"workload": self.workload, "peer": self.name, "mode": mode, unit: value});
         Ok(writeln!(std::io::stdout(), "{line}")?)
     }
 }

@@ -30,6 +30,14 @@ pub(crate) fn bad_shape(
     Error::argument(name, format!("shape {:?}", given.as_slice()), expected)
 }
 
+/// The axis that `axis` stands for among `rank`, counting from the end if it is negative.
+pub(crate) fn axis(name: &'static str, axis: isize, rank: usize) -> Result<usize, Error> {
+    let index = if axis < 0 { rank.checked_add_signed(axis) } else { Some(axis as usize) };
+    let refused =
+        || Error::argument(name, format!("axis {axis}"), format!("one in -{rank}..{rank}"));
+    index.filter(|&index| index < rank).ok_or_else(refused)
+}
+
 /// Refuses a tensor on `given` unless that is where `other` is.
 pub(crate) fn same_device(
     name: &'static str,

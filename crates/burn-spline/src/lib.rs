@@ -42,6 +42,8 @@ mod check;
 mod conv;
 mod edges;
 mod pytorch;
+mod recurrent;
+pub mod tensor;
 mod weighting;
 
 pub use basis::{spline_basis, try_spline_basis};
@@ -49,6 +51,7 @@ pub use burn_spline_core::{Aggregation, Error, KeyMismatch, Spline};
 pub use conv::{SplineConv, SplineConvConfig};
 pub use edges::Edges;
 pub use pytorch::{PytorchOptions, load_pytorch, load_pytorch_with, save_pytorch};
+pub use recurrent::{Gru, GruConfig, Lstm, LstmConfig, RecurrentWeights};
 pub use weighting::{spline_weighting, try_spline_weighting};
 
 /// Each operation composed of Burn's own tensor ops: its readable definition, the oracle of the
@@ -56,14 +59,25 @@ pub use weighting::{spline_weighting, try_spline_weighting};
 pub mod plain {
     pub use crate::basis::plain::spline_basis;
     pub use crate::conv::plain::spline_conv;
+    pub use crate::recurrent::plain::recurrent_layer;
+    pub use crate::tensor::topk::plain::topk;
     pub use crate::weighting::plain::spline_weighting;
 }
 
 /// The backend traits, for code that works on a backend's own tensors, such as `CubeBackend`'s
 /// without Fusion. Arguments that do not fit together make these panic.
 pub mod ops {
+    pub use burn_spline_core::Selection;
+    pub use burn_spline_core::recurrent::{Batch, Cell, Widths};
+
     pub use crate::backend::{OptionalFloat, OptionalInt};
     pub use crate::basis::ops::{BasisGradientOps, BasisOps};
     pub use crate::conv::ops::{ConvGradientOps, ConvOps, Setting};
+    pub use crate::recurrent::ops::{
+        LayerInputs, LayerOutputs, LayerSetting, RecurrentGradientOps, RecurrentOps, Tape,
+    };
+    pub use crate::tensor::rearrange::ops::{RearrangeOps, Rearrangement};
+    pub use crate::tensor::split::ops::SplitOps;
+    pub use crate::tensor::topk::ops::TopKOps;
     pub use crate::weighting::ops::{WeightingGradientOps, WeightingOps};
 }

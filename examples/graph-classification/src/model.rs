@@ -1,11 +1,11 @@
 //! The network.
 
 use burn::module::Module;
-use burn::nn::loss::CrossEntropyLossConfig;
 use burn::nn::{Dropout, DropoutConfig, Linear, LinearConfig};
-use burn::tensor::activation::relu;
+use burn::tensor::activation::{log_softmax, relu};
 use burn::tensor::{Device, Tensor};
 use burn::train::{ClassificationOutput, InferenceStep, TrainOutput, TrainStep};
+use burn_spline::tensor::{Nll, nll_loss};
 use burn_spline::{Error, Spline, SplineConv, SplineConvConfig};
 use burn_spline_graph::{Batch, global_max_pool, global_mean_pool};
 
@@ -64,9 +64,7 @@ impl InferenceStep for Classifier {
 
     fn step(&self, batch: Batch) -> ClassificationOutput {
         let logits = self.forward(&batch);
-        let loss = CrossEntropyLossConfig::new()
-            .init(&logits.device())
-            .forward(logits.clone(), batch.labels.clone());
+        let loss = nll_loss(log_softmax(logits.clone(), 1), batch.labels.clone(), Nll::default());
         ClassificationOutput::new(loss, logits, batch.labels)
     }
 }

@@ -3,14 +3,19 @@
 
 mod adjacency;
 mod aggregation;
+mod axes;
 mod cache;
 mod error;
+mod order;
 pub mod parallel;
 pub mod plan;
+pub mod recurrent;
 mod spline;
 
 pub use adjacency::Adjacency;
 pub use aggregation::Aggregation;
+pub use axes::CopyAxis;
 pub use cache::{Cache, GraphCache};
 pub use error::{Error, KeyMismatch, or_panic};
+pub use order::{Encoding, Selection};
 pub use spline::{Axis, COORDINATE_SLACK, Spline};

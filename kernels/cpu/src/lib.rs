@@ -8,11 +8,15 @@
 pub mod basis;
 pub mod check;
 pub mod conv;
+mod dense;
 mod matrix;
 mod memory;
 mod real;
+pub mod recurrent;
 mod simd;
 mod sparse;
+pub mod topk;
+pub mod transpose;
 pub mod weighting;
 
 pub use real::{Index, Real};

@@ -129,6 +129,13 @@ impl<'a, T: Pod> Writer<'a, T> {
         self.written += values.len();
     }
 
+    /// Writes zeros up to the next cache line, and returns how many.
+    pub fn align(&mut self) -> usize {
+        let address = self.rest.as_ptr().addr();
+        self.zeros((address.next_multiple_of(size_of::<CacheLine>()) - address) / size_of::<T>())
+            .len()
+    }
+
     /// Writes `len` zeros and lends them out, to be added to.
     pub fn zeros(&mut self, len: usize) -> &'a mut [T] {
         let part = self.advance(len);

@@ -4,6 +4,11 @@ use num_traits::{AsPrimitive, Float};
 
 /// A type that the kernels compute in: `f32` or `f64`.
 pub trait Real: SimdFloatElement + Float + Pod + Send + Sync {
+    /// The bits below the exponent.
+    const FRACTION_BITS: u32;
+    /// What is stored for an exponent of 0.
+    const EXPONENT_BIAS: f64;
+
     /// The nearest value to `value`.
     fn of(value: f64) -> Self;
 
@@ -14,6 +19,9 @@ pub trait Real: SimdFloatElement + Float + Pod + Send + Sync {
 macro_rules! real {
     ($($float:ty),*) => {$(
         impl Real for $float {
+            const FRACTION_BITS: u32 = Self::MANTISSA_DIGITS - 1;
+            const EXPONENT_BIAS: f64 = (Self::MAX_EXP - 1) as f64;
+
             #[inline(always)]
             fn of(value: f64) -> Self {
                 value as Self

@@ -4,7 +4,7 @@ use burn_spline_core::COORDINATE_SLACK;
 use cubecl::ir::ElemType;
 use cubecl::prelude::*;
 
-use crate::device::{Table, U32, element, launch};
+use crate::device::{Table, element, launch};
 use crate::{Gpu, Matrix};
 
 /// One `u32`: the first edge with an end outside `nodes` or a bad coordinate, or else the number
@@ -17,13 +17,7 @@ pub fn first_bad_edge(
 ) -> Matrix {
     let edges = pseudo.rows;
     index.assert_is([2, edges], index.elem);
-    let first = Matrix::new(
-        gpu,
-        gpu.client.create_from_slice(u32::as_bytes(&[edges as u32])),
-        U32,
-        [1, 1],
-        1,
-    );
+    let first = gpu.upload(&[edges as u32]);
     launch!(
         gpu,
         find_bad_edge[edges](

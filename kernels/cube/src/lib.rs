@@ -10,10 +10,14 @@
 
 pub mod basis;
 pub mod conv;
+mod dense;
 mod device;
 pub mod edges;
 mod plan;
+pub mod recurrent;
 mod sparse;
+pub mod topk;
+pub mod transpose;
 pub mod weighting;
 
 #[cfg(feature = "inspect")]

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use burn::tensor::{DType, Tensor};
-use burn_spline::{Aggregation, Spline, SplineConvConfig, try_spline_weighting};
+use burn_spline::{Aggregation, LstmConfig, Spline, SplineConvConfig, try_spline_weighting};
 use burn_spline_cube::inspect::{TILINGS, Trace, force_tiling, watch};
 
 use super::conv_case::{AGGREGATIONS, Case, Sizes};
+use super::recurrent_case;
 use crate::support::*;
 
 checks![
@@ -14,6 +15,7 @@ checks![
     a_prepared_step_takes_few_launches,
     other_edge_counts_compile_and_tune_nothing,
     a_hub_is_shared_among_cubes,
+    a_recurrent_layer_takes_at_most_a_launch_a_step,
     goes_past_one_grid_dimension,
     refuses_what_32_bits_cannot_address,
 ];
@@ -85,6 +87,23 @@ fn a_hub_is_shared_among_cubes(on: &On) {
         .map(|launch| launch.cubes)
         .collect();
     assert_eq!(products, [98, 1, 98, 1]);
+}
+
+fn a_recurrent_layer_takes_at_most_a_launch_a_step(on: &On) {
+    for (hidden, right) in [(128, 1), (129, 6)] {
+        let case = recurrent_case::Case::new(
+            true,
+            LstmConfig::new(2, hidden),
+            [2, 6],
+            &mut Random::new(0),
+        );
+        let launches = traced(on, || _ = case.run(on)).launches;
+        let count = |name| launches.iter().filter(|launch| launch.name == name).count();
+        assert_eq!(
+            ["steps_forward", "steps_backward", "dense_product"].map(count),
+            [right, right, 5]
+        );
+    }
 }
 
 /// WebGPU allows 65,535 cubes in a dimension, and there is one for each weight row.

@@ -1,13 +1,18 @@
 //! Threads on a CPU.
 
-use burn_spline::Aggregation;
+use burn_spline::{Aggregation, LstmConfig};
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 
 use super::conv_case::{Case, Sizes};
+use super::recurrent_case;
 use crate::support::*;
 
-checks![any_number_of_threads_gives_the_same_bits, one_graph_serves_a_pool_of_callers];
+checks![
+    any_number_of_threads_gives_the_same_bits,
+    one_graph_serves_a_pool_of_callers,
+    recurrent_layers_ignore_the_number_of_threads
+];
 
 fn any_number_of_threads_gives_the_same_bits(on: &On) {
     let cases =
@@ -15,10 +20,7 @@ fn any_number_of_threads_gives_the_same_bits(on: &On) {
     for case in cases
         .map(|(aggregation, channels)| Case::small(aggregation, Sizes::new(1100, 3000, channels)))
     {
-        let [one, many] = [1, 5].map(|threads| {
-            ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| case.run(on))
-        });
-        assert_same_bits("one thread and five", &one, &many);
+        assert_threads_change_nothing(|| case.run(on));
     }
 }
 
@@ -32,4 +34,23 @@ fn one_graph_serves_a_pool_of_callers(on: &On) {
     });
     let right = conv.forward(x, &case.edges(on)).into_data();
     assert!(outputs.iter().all(|out| out.as_bytes() == right.as_bytes()));
+}
+
+/// Threads take sequences of the first, and columns of the second.
+fn recurrent_layers_ignore_the_number_of_threads(on: &On) {
+    for (sizes, hidden) in [([23, 9], 40), ([3, 3], 700)] {
+        for is_lstm in [true, false] {
+            let config = LstmConfig::new(9, hidden).with_bidirectional(hidden < 100);
+            let mut case = recurrent_case::Case::new(is_lstm, config, sizes, &mut Random::new(0));
+            case.lengths = Some((0..sizes[0]).map(|sequence| sizes[1] - sequence % 3).collect());
+            assert_threads_change_nothing(|| case.run(on));
+        }
+    }
+}
+
+fn assert_threads_change_nothing(run: impl Fn() -> Results + Sync) {
+    let [one, many] = [1, 5].map(|threads| {
+        ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(&run)
+    });
+    assert_same_bits("one thread and five", &one, &many);
 }

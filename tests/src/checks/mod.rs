@@ -20,9 +20,17 @@ mod gpu;
 mod gpu_direct;
 mod graphs;
 mod host;
+mod nll;
 mod pytorch;
+mod recurrent;
+mod recurrent_case;
+mod recurrent_module;
+mod shape;
 mod spline;
+mod split;
+mod topk;
 mod trainer;
+mod transpose;
 mod weighting;
 
 use graph_classification::device::DeviceName;
@@ -43,6 +51,13 @@ pub fn all(target: Target) -> Vec<(String, Check)> {
         ("conv_input", conv_input::CHECKS, true),
         ("conv_module", conv_module::CHECKS, true),
         ("pytorch", pytorch::CHECKS, true),
+        ("recurrent", recurrent::CHECKS, true),
+        ("recurrent_module", recurrent_module::CHECKS, true),
+        ("transpose", transpose::CHECKS, true),
+        ("topk", topk::CHECKS, true),
+        ("split", split::CHECKS, true),
+        ("nll", nll::CHECKS, true),
+        ("shape", shape::CHECKS, true),
         ("graphs", graphs::CHECKS, true),
         // WGSL has f64 only on some adapters.
         (

@@ -1,4 +1,4 @@
-//! The files that `fixtures/generate.py` wrote with PyG, embedded so that the GPU pack has them.
+//! The files that the scripts in `fixtures` wrote, embedded so that the GPU pack has them.
 
 use std::path::PathBuf;
 
@@ -16,7 +16,10 @@ macro_rules! embed {
         [$(($name, include_bytes!(concat!("../../fixtures/", $name)).as_slice())),*]
     };
 }
-const FILES: [(&str, &[u8]); 8] = embed!(
+const FILES: [(&str, &[u8]); 11] = embed!(
+    "tensor.safetensors",
+    "recurrent.safetensors",
+    "tagger.pt",
     "pyg.safetensors",
     "net-state.safetensors",
     "net-state.pt",
@@ -59,6 +62,11 @@ pub fn tensors(bytes: &[u8], prefix: &str) -> Results {
 /// One of PyG's cases: its inputs, output and gradients.
 pub fn pyg_case(name: &str) -> Results {
     tensors(fixture_bytes("pyg.safetensors"), &format!("{name}/"))
+}
+
+/// One of PyTorch's cases for the tensor helpers.
+pub fn tensor_case(name: &str) -> Results {
+    tensors(fixture_bytes("tensor.safetensors"), &format!("{name}/"))
 }
 
 pub fn spline_of(case: &Results) -> Spline {

@@ -67,6 +67,14 @@ impl On {
         Self::new(Target::Plain, Device::ndarray()).with(dtype)
     }
 
+    /// The CPU kernels in `dtype`, or the plain versions in a build that has none.
+    pub fn kernels_in(dtype: DType) -> Self {
+        let device = DeviceName::Flex
+            .constructor()
+            .map(|make| Self::new(Target::Kernels(DeviceName::Flex), make()));
+        device.map_or_else(|| Self::reference(dtype), |on| on.with(dtype))
+    }
+
     pub fn with(&self, dtype: DType) -> Self {
         Self { dtype, ..self.clone() }
     }

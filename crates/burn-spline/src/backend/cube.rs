@@ -33,6 +33,24 @@ pub(crate) fn matrix(tensor: &CubeTensor) -> Matrix {
     )
 }
 
+/// All memory that `tensor` spans, as one row, and its strides there.
+pub(crate) fn strided(tensor: &CubeTensor) -> (Matrix, Vec<usize>) {
+    let tensor = untile(tensor.clone());
+    let span = |tensor: &CubeTensor| {
+        let axes = tensor.meta.shape().iter().zip(tensor.meta.strides().iter());
+        axes.map(|(extent, stride)| Some(extent.checked_sub(1)? * stride))
+            .sum::<Option<usize>>()
+            .map_or(0, |last| last + 1)
+    };
+    let tensor =
+        if u32::try_from(span(&tensor)).is_ok() { tensor } else { into_contiguous(tensor) };
+    let (span, elem) = (span(&tensor), dtype_to_elem_type(tensor.dtype));
+    (
+        Matrix::new(&gpu(&tensor), tensor.handle.clone(), elem, [1, span], span),
+        tensor.meta.strides().to_vec(),
+    )
+}
+
 /// The distance between rows, if each is contiguous and they are all the same distance apart.
 fn pitch(shape: &[usize], strides: &[usize]) -> Option<usize> {
     let mut axes = shape.iter().copied().zip(strides.iter().copied()).rev();

@@ -6,6 +6,7 @@ pub(crate) mod cube;
 #[macro_use]
 pub(crate) mod host;
 pub(crate) mod autodiff;
+#[macro_use]
 mod optional;
 
 use burn::backend::DispatchDevice;

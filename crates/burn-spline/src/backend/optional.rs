@@ -51,3 +51,42 @@ impl OptionalFloatMetadata {
         if wanted { Self::Some(input.clone()) } else { Self::None }
     }
 }
+
+/// Declares a list of float tensors that may be absent, which Burn routes only as named fields.
+macro_rules! tensor_list {
+    ($(#[$doc:meta])* $name:ident, $metadata:ident, $len:literal: $($field:ident)*) => {
+        $(#[$doc])*
+        #[derive(burn::backend::ExtensionType, Debug, Clone)]
+        #[extension_type(fusion: cfg(feature = "cube"))]
+        pub struct $name<B: Backend> {
+            $(#[extension_type] $field: OptionalFloat<B>,)*
+        }
+
+        impl<B: Backend> $name<B> {
+            /// From an array.
+            pub fn new([$($field),*]: [Option<burn::backend::tensor::FloatTensor<B>>; $len]) -> Self {
+                Self { $($field: OptionalFloat::new($field)),* }
+            }
+
+            /// As an array.
+            pub fn get(self) -> [Option<burn::backend::tensor::FloatTensor<B>>; $len] {
+                [$(self.$field.get()),*]
+            }
+        }
+
+        #[cfg(feature = "cube")]
+        #[allow(dead_code, reason = "a list may only ever be an input or an output")]
+        impl $metadata {
+            fn new([$($field),*]: [Option<burn::backend::fusion::custom::TensorSpec>; $len]) -> Self {
+                Self { $($field: $field.map_or(OptionalFloatMetadata::None, OptionalFloatMetadata::Some)),* }
+            }
+
+            fn get(&self) -> [Option<&burn::backend::fusion::custom::TensorSpec>; $len] {
+                [$(match &self.$field {
+                    OptionalFloatMetadata::Some(spec) => Some(spec),
+                    OptionalFloatMetadata::None => None,
+                }),*]
+            }
+        }
+    };
+}

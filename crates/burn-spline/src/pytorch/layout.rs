@@ -14,6 +14,8 @@ const NORMS: [&str; 5] = [
     "Struct:RmsNorm",
 ];
 
+const RECURRENT: &str = "Struct:RecurrentWeights";
+
 /// One key of a state dict.
 pub(super) struct Entry {
     /// The name that it is saved under.
@@ -79,13 +81,24 @@ impl Layout {
             (self.path[level].0.as_str(), self.path[level].1.as_str())
         });
         let up = self.path.len() - named.unwrap_or(0);
-        let transposed = D == 2 && (owner, field) == ("Struct:Linear", "weight");
+        let transposed =
+            D == 2 && matches!((owner, field), ("Struct:Linear", "weight") | (RECURRENT, _));
         let read = move |tensor: Tensor<D, K>| {
             if transposed { tensor.swap_dims(0, 1).into_data() } else { tensor.into_data() }
         };
         let value =
             Value::Parameter(tensor.dims().to_vec(), Box::new(move || read(tensor.clone())));
 
+        if let (RECURRENT, [.., (_, module), (layer, _), (direction, _), _]) =
+            (owner, &self.path[..])
+            && ["Struct:Lstm", "Struct:Gru"].contains(&module.as_str())
+        {
+            // PyTorch keeps all layers and directions in the module itself.
+            let name =
+                format!("{field}_l{layer}{}", if direction == "0" { "" } else { "_reverse" });
+            let key = Key { transposed, ..self.key(4, &name) };
+            return self.entries.push(Entry { key, aliases: Vec::new(), value });
+        }
         let name = match (owner, field) {
             (norm, "gamma") if NORMS.contains(&norm) => "weight",
             (norm, "beta") if NORMS.contains(&norm) => "bias",

@@ -2,12 +2,14 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::{Isa, Vector, for_each_panel, load, load_prefix, store};
+use super::{Isa, Rows, Vector, for_each_panel, load, load_prefix, prefetch, store};
 use crate::Real;
 use crate::matrix::Matrix;
 
 /// The most lanes of any vector.
-const MOST_LANES: usize = 16;
+pub(crate) const MOST_LANES: usize = 16;
+/// How many picked rows are on their way at once.
+const ROWS_AHEAD: usize = 6;
 
 impl Isa {
     /// Copies the rows of `from` to rows `stride` apart, filling their last vector with zeros.
@@ -18,6 +20,17 @@ impl Isa {
     /// As [`Isa::pad`], for the transpose of `from`.
     pub(crate) fn transpose<T: Real>(self, from: Matrix<'_, T>, to: &mut [T], stride: usize) {
         dispatch!(self.0, simd => transpose(simd, from, to, stride));
+    }
+
+    /// Copies the vectors that hold `width` columns of `from` to rows `stride` apart.
+    pub(crate) fn pick<T: Real>(
+        self,
+        from: Rows<'_, T>,
+        width: usize,
+        to: &mut [T],
+        stride: usize,
+    ) {
+        dispatch!(self.0, simd => pick(simd, from, width, to, stride));
     }
 
     /// Sets every row of `to` to `row`, padded with zeros, or to zeros alone.
@@ -49,6 +62,18 @@ fn pad<S: Simd, T: Real>(simd: S, from: Matrix<'_, T>, to: &mut [T], stride: usi
 }
 
 #[inline(always)]
+fn pick<S: Simd, T: Real>(simd: S, from: Rows<'_, T>, width: usize, to: &mut [T], stride: usize) {
+    for (place, to) in (0..from.index.len()).zip(to.chunks_exact_mut(stride)) {
+        let [row, ahead] = [place, (place + ROWS_AHEAD).min(from.index.len() - 1)]
+            .map(|place| &from.data[from.index[place] as usize * from.stride..]);
+        for column in (0..width).step_by(Vector::<S, T>::LEN) {
+            prefetch(ahead.as_ptr().wrapping_add(column));
+            store::<S, T, 1>(load::<S, T, 1>(simd, &row[column..]), &mut to[column..]);
+        }
+    }
+}
+
+#[inline(always)]
 fn fill_rows<S: Simd, T: Real>(simd: S, row: &[T], to: &mut [T], stride: usize) {
     for column in (0..row.len()).step_by(Vector::<S, T>::LEN) {
         let vector = load_prefix(simd, &row[column..], row.len() - column);
@@ -58,7 +83,18 @@ fn fill_rows<S: Simd, T: Real>(simd: S, row: &[T], to: &mut [T], stride: usize) 
     }
 }
 
-/// Square blocks of one vector a side, each turned in registers by log₂(lanes) perfect shuffles.
+/// The transpose of a square block of one vector a side, by log₂(lanes) perfect shuffles.
+#[inline(always)]
+pub(crate) fn turn<S: Simd, V: SimdBase<S>>(mut block: [V; MOST_LANES]) -> [V; MOST_LANES] {
+    for _ in 0..V::LEN.ilog2() {
+        let before = block;
+        for i in 0..V::LEN / 2 {
+            (block[2 * i], block[2 * i + 1]) = before[i].interleave(before[i + V::LEN / 2]);
+        }
+    }
+    block
+}
+
 #[inline(always)]
 fn transpose<S: Simd, T: Real>(simd: S, from: Matrix<'_, T>, to: &mut [T], stride: usize) {
     let (lanes, rows) = (Vector::<S, T>::LEN, from.data.len() / from.stride);
@@ -92,13 +128,7 @@ fn transpose_block<S: Simd, T: Real>(
             *vector = load_prefix(simd, &from[row * from_stride..], width);
         }
     }
-    for _ in 0..lanes.ilog2() {
-        let before = block;
-        for i in 0..lanes / 2 {
-            (block[2 * i], block[2 * i + 1]) = before[i].interleave(before[i + lanes / 2]);
-        }
-    }
-    for (column, &vector) in block[..lanes].iter().enumerate() {
+    for (column, &vector) in turn(block)[..lanes].iter().enumerate() {
         if column < width {
             store::<S, T, 1>([vector], &mut to[column * to_stride..]);
         }

@@ -56,6 +56,11 @@ impl Isa {
         dispatch!(self.0, simd => lanes::<_, T>(simd))
     }
 
+    /// The columns that a product keeps in registers at once.
+    pub(crate) fn panel<T: Real>(self) -> usize {
+        dispatch!(self.0, simd => super::product::panel_vectors(simd)) * self.lanes::<T>()
+    }
+
     /// `width`, rounded up to whole vectors.
     pub(crate) fn padded<T: Real>(self, width: usize) -> usize {
         width.next_multiple_of(self.lanes::<T>())

@@ -1,12 +1,15 @@
 //! The innermost loops, each written once for all vector widths.
 
+mod activation;
 mod copy;
 mod isa;
 mod product;
 mod terms;
 
+pub(crate) use activation::{constant, sigmoid, tanh};
+pub(crate) use copy::{MOST_LANES, turn};
 pub use isa::Isa;
-pub use product::{Rows, RowsMut};
+pub use product::{Part, Rows, RowsMut};
 pub use terms::{NARROW, Pairs};
 
 use fearless_simd::prelude::*;
@@ -151,3 +154,16 @@ macro_rules! for_each_panel {
     };
 }
 pub(crate) use for_each_panel;
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

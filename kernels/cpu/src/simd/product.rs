@@ -7,7 +7,7 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use super::{
-    Isa, Picker, Vector, add_scaled, dot, for_each_panel, load, load_prefix, store, zeros,
+    Isa, Picker, Vector, add_scaled, dot, for_each_panel, load, load_prefix, prefetch, store, zeros,
 };
 use crate::Real;
 use crate::matrix::Matrix;
@@ -25,6 +25,13 @@ pub struct RowsMut<'a, T> {
     pub data: &'a mut [T],
     pub stride: usize,
     pub index: &'a [u32],
+}
+
+/// Which columns of B a product takes, and what the one after it will.
+pub struct Part<'a, T> {
+    pub first: usize,
+    /// Fetched into the cache along the way, two lines a step.
+    pub next: &'a [T],
 }
 
 impl<'a, T> Rows<'a, T> {
@@ -47,7 +54,19 @@ impl Isa {
         c: RowsMut<'_, T>,
         add: bool,
     ) {
-        dispatch!(self.0, simd => multiply(simd, a, b, c, add));
+        self.multiply_part(Part { first: 0, next: &[] }, a, b, c, add);
+    }
+
+    /// [`Isa::multiply`] by a part of B.
+    pub(crate) fn multiply_part<T: Real>(
+        self,
+        part: Part<'_, T>,
+        a: Rows<'_, T>,
+        b: Matrix<'_, T>,
+        c: RowsMut<'_, T>,
+        add: bool,
+    ) {
+        dispatch!(self.0, simd => multiply(simd, part, a, b, c, add));
     }
 
     /// [`Isa::multiply`] by the transpose of B, as dot products. This is the better way when C is
@@ -79,6 +98,12 @@ impl Isa {
 #[inline(always)]
 fn roomy<S: Simd>() -> bool {
     S::f32s::LEN == 16 || cfg!(target_arch = "aarch64")
+}
+
+/// The most vectors of a panel.
+#[inline(always)]
+pub(super) fn panel_vectors<S: Simd>(_: S) -> usize {
+    if roomy::<S>() { 4 } else { 2 }
 }
 
 /// Covers `0..rows` with patches of `vectors` vectors, running `body` for each with its first row
@@ -117,14 +142,15 @@ macro_rules! for_each_patch {
 #[inline(always)]
 fn multiply<S: Simd, T: Real>(
     simd: S,
+    mut part: Part<'_, T>,
     a: Rows<'_, T>,
     b: Matrix<'_, T>,
     mut c: RowsMut<'_, T>,
     add: bool,
 ) {
-    for_each_panel!(b.width, Vector::<S, T>::LEN, if roomy::<S>() { 4 } else { 2 }, |column, N| {
+    for_each_panel!(b.width - part.first, Vector::<S, T>::LEN, panel_vectors(simd), |column, N| {
         for_each_patch!(S, a.index.len(), N, false, |row, M| {
-            multiply_patch::<S, T, M, N>(simd, a, b, &mut c, [row, column], add);
+            multiply_patch::<S, T, M, N>(simd, a, b, &mut c, &mut part, [row, column], add);
         });
     });
 }
@@ -135,6 +161,7 @@ fn multiply_patch<S: Simd, T: Real, const M: usize, const N: usize>(
     a: Rows<'_, T>,
     b: Matrix<'_, T>,
     c: &mut RowsMut<'_, T>,
+    part: &mut Part<'_, T>,
     [top, column]: [usize; 2],
     add: bool,
 ) {
@@ -145,8 +172,14 @@ fn multiply_patch<S: Simd, T: Real, const M: usize, const N: usize>(
         *row = &a.data[a.index[top + m.min(height - 1)] as usize * a.stride..][..depth];
     }
     let mut sums = [zeros::<S, T, N>(simd); M];
+    let (first, line) = (part.first, 64 / size_of::<T>());
+    let next = part.next.split_off(..part.next.len().min(2 * depth * line)).unwrap_or_default();
     for (k, b_row) in (0..depth).zip(b.data.chunks_exact(b.stride)) {
-        let b_vectors = load::<S, T, N>(simd, &b_row[column..]);
+        if !next.is_empty() {
+            prefetch(next.as_ptr().wrapping_add(2 * k * line));
+            prefetch(next.as_ptr().wrapping_add((2 * k + 1) * line));
+        }
+        let b_vectors = load::<S, T, N>(simd, &b_row[first + column..]);
         for (sums, a_row) in sums.iter_mut().zip(a_rows) {
             add_scaled::<S, T, N>(simd, sums, a_row[k], &b_vectors);
         }
@@ -207,7 +240,7 @@ fn add_outer<S: Simd, T: Real>(
     stride: usize,
 ) {
     let height = c.len() / stride;
-    for_each_panel!(width, Vector::<S, T>::LEN, if roomy::<S>() { 4 } else { 2 }, |column, N| {
+    for_each_panel!(width, Vector::<S, T>::LEN, panel_vectors(simd), |column, N| {
         for_each_patch!(S, height, N, true, |row, M| {
             let (a, b) = (a.skip_columns(row), b.skip_columns(column));
             outer_patch::<S, T, M, N>(simd, a, b, &mut c[row * stride + column..], stride);
@@ -227,6 +260,8 @@ fn outer_patch<S: Simd, T: Real, const M: usize, const N: usize>(
     let b_rows = Picker::<S, T, N>::new(simd, b.data, b.stride);
     for (&a_row, &b_row) in a.index.iter().zip(b.index) {
         let a_values = &a.data[a_row as usize * a.stride..][..M];
+        // The patches go along the rows of A, which lie too far apart for the processor to foresee.
+        prefetch(a_values.as_ptr().wrapping_byte_add(128));
         let b_vectors = b_rows.row(b_row);
         for (sums, &a_value) in sums.iter_mut().zip(a_values) {
             add_scaled::<S, T, N>(simd, sums, a_value, &b_vectors);

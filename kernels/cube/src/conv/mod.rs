@@ -1,13 +1,13 @@
 //! The fused SplineConv layer:
 //! `out[t] = bias + x[t]·root + aggregate over edges (s, t) of Σ basis · x[s]·weight[row]`.
 
-mod bias;
 mod max;
 
 use std::sync::Arc;
 
 use burn_spline_core::{Aggregation, GraphCache, Spline};
 
+use crate::dense::column_sums;
 use crate::device::{U32, accumulator};
 use crate::plan::{Adjacency, Owners, Plan, TermSource, keys};
 use crate::sparse::Pass;
@@ -90,7 +90,7 @@ impl Conv<'_> {
             grad_pseudo,
             grad_weight.filter(|_| want_weight),
             grad_root.filter(|_| want_root),
-            want_bias.then(|| bias::column_sums(self.gpu, grad)),
+            want_bias.then(|| column_sums(self.gpu, grad)),
         ]
     }
 

@@ -59,6 +59,13 @@ impl Matrix {
         );
     }
 
+    /// The same dense elements in `rows` rows.
+    pub(crate) fn reshaped(self, rows: usize) -> Self {
+        assert_eq!(self.pitch, self.width, "only a dense matrix can be reshaped");
+        let width = self.rows * self.width / rows;
+        Self { rows, width, pitch: width, ..self }
+    }
+
     /// How many elements one load can take from any row: four or one.
     pub(crate) fn vector_size(&self) -> usize {
         if self.width.is_multiple_of(4) && self.pitch.is_multiple_of(4) { 4 } else { 1 }
@@ -68,6 +75,14 @@ impl Matrix {
     pub(crate) fn buffer(&self) -> BufferArg {
         // SAFETY: the span lies within the handle, as `new` and `Gpu::matrix` ensure.
         unsafe { BufferArg::from_raw_parts(self.handle.clone(), self.span()) }
+    }
+
+    /// As a kernel's slice of `u32`, for elements of 32 or 64 bits.
+    pub(crate) fn words(&self) -> BufferArg {
+        // SAFETY: these are the bytes of `buffer`.
+        unsafe {
+            BufferArg::from_raw_parts(self.handle.clone(), self.span() * self.elem.size() / 4)
+        }
     }
 
     /// As a kernel's [`Rows`](super::Rows).

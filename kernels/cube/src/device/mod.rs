@@ -53,6 +53,17 @@ impl Gpu {
         self.matrix(len, 1, U32)
     }
 
+    /// A column that holds `indices`.
+    pub(crate) fn upload(&self, indices: &[u32]) -> Matrix {
+        Matrix::new(
+            self,
+            self.client.create_from_slice(u32::as_bytes(indices)),
+            U32,
+            [indices.len(), 1],
+            1,
+        )
+    }
+
     /// At least `cubes` cubes, in two dimensions where one cannot hold them.
     pub(crate) fn grid(&self, cubes: usize) -> CubeCount {
         let rows = cubes

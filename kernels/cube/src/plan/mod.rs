@@ -18,6 +18,7 @@ mod terms;
 use cubecl::ir::ElemType;
 use cubecl::prelude::*;
 
+pub(crate) use self::scan::scan_cube;
 pub(crate) use pairs::Slot;
 pub(crate) use scan::lower_bound;
 pub(crate) use terms::{NO_ORIGIN, TermSource, degree};

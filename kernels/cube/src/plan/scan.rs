@@ -32,7 +32,7 @@ pub(super) fn starts(gpu: &Gpu, sorted: &Matrix, keys: usize, through: Option<&M
 
 /// The sum of `value` over the units before this one, and over all. Every unit must call it.
 #[cube]
-pub(super) fn scan_cube(value: u32) -> (u32, u32) {
+pub(crate) fn scan_cube(value: u32) -> (u32, u32) {
     let (mut sums, unit) = (Shared::<[u32]>::new_slice(UNITS), UNIT_POS as usize);
     let mut sum = value;
     #[unroll]

@@ -1,21 +1,61 @@
 //! The adapter between host backends and the slice kernels. Contiguous tensors of the right type
 //! are lent, and results handed over, without a copy.
 
+#[cfg(feature = "flex")]
+mod flex;
+#[cfg(feature = "ndarray")]
+mod ndarray;
+
 use std::borrow::Cow;
 
 use burn::backend::tensor::{FloatTensor, IntTensor};
 use burn::backend::{Backend, TensorMetadata, read_sync};
-use burn::tensor::{Element, Shape, TensorData};
+use burn::tensor::{Bytes, Element, Shape, TensorData};
 use burn_spline_cpu::Index;
 use bytemuck::Pod;
 
+use crate::tensor::rearrange::ops::Rearrangement;
+
 /// A backend whose tensors lie in main memory.
-pub(crate) trait Host: Backend<IntTensorPrimitive = FloatTensor<Self>> {
+pub(crate) trait Host:
+    Backend<IntTensorPrimitive = FloatTensor<Self>, BoolTensorPrimitive = FloatTensor<Self>>
+{
     /// Its default integer type.
     type Index: Index + Element;
 
     /// The elements of a float or int tensor, if they are contiguous and of type `E`.
     fn lend<E: Element + Pod>(tensor: &FloatTensor<Self>) -> Option<&[E]>;
+
+    /// The bytes of a tensor of any kind from its first element on, and its strides, if none is negative.
+    fn lend_strided(tensor: &FloatTensor<Self>) -> Option<(&[u8], Vec<usize>)>;
+
+    /// Changes the axes without moving an element, if the backend can.
+    fn with_view(tensor: FloatTensor<Self>, how: &Rearrangement) -> FloatTensor<Self>;
+
+    /// Runs `work` on the bits and strides of a tensor whose elements are the size of `E`.
+    fn with_strided<E: Pod, R>(
+        tensor: &FloatTensor<Self>,
+        work: impl FnOnce(&[E], &[usize]) -> R,
+    ) -> R {
+        let shape = tensor.shape();
+        let dense = |axis: usize| shape[axis + 1..].iter().product();
+        match Self::lend_strided(tensor) {
+            Some((bytes, strides)) => work(bytemuck::cast_slice(bytes), &strides),
+            None => work(
+                &bytemuck::pod_collect_to_vec(read::<Self>(tensor).as_bytes()),
+                &(0..shape.rank()).map(dense).collect::<Vec<_>>(),
+            ),
+        }
+    }
+
+    /// A tensor of `shape` with these `bits`, and the kind, type and device of `like`.
+    fn from_bits<E: Element>(
+        bits: Vec<E>,
+        shape: Vec<usize>,
+        like: &FloatTensor<Self>,
+    ) -> FloatTensor<Self> {
+        write::<Self>(TensorData::from_bytes(Bytes::from_elems(bits), shape, like.dtype()), like)
+    }
 
     fn floats<E: Element + Pod>(tensor: &FloatTensor<Self>) -> Cow<'_, [E]> {
         Self::lend(tensor).map_or_else(
@@ -55,38 +95,23 @@ pub(crate) trait Host: Backend<IntTensorPrimitive = FloatTensor<Self>> {
 }
 
 fn read<B: Host>(tensor: &FloatTensor<B>) -> TensorData {
-    let data = match tensor.dtype().is_float() {
-        true => read_sync(B::float_into_data(tensor.clone())),
-        false => read_sync(B::int_into_data(tensor.clone())),
+    let data = match tensor.dtype() {
+        dtype if dtype.is_float() => read_sync(B::float_into_data(tensor.clone())),
+        dtype if dtype.is_bool() => read_sync(B::bool_into_data(tensor.clone())),
+        _ => read_sync(B::int_into_data(tensor.clone())),
     };
     data.expect("a host tensor can always be read")
 }
 
-#[cfg(feature = "flex")]
-impl Host for burn::backend::Flex {
-    type Index = i32;
-
-    fn lend<E: Element + Pod>(tensor: &FloatTensor<Self>) -> Option<&[E]> {
-        // An empty view may lie past the end of its storage.
-        if tensor.shape().num_elements() == 0 { Some(&[]) } else { tensor.as_slice() }
-    }
+fn ascending(strides: &[isize]) -> Option<Vec<usize>> {
+    strides.iter().map(|&stride| stride.try_into().ok()).collect()
 }
 
-#[cfg(feature = "ndarray")]
-impl Host for burn::backend::NdArray {
-    type Index = i64;
-
-    fn lend<E: Element + Pod>(tensor: &FloatTensor<Self>) -> Option<&[E]> {
-        use burn::backend::ndarray::NdArrayTensor::{F32, F64, I32, I64};
-        let bytes: &[u8] = match tensor {
-            _ if tensor.dtype() != E::dtype() => return None,
-            F32(storage) => bytemuck::cast_slice(storage.view().to_slice()?),
-            F64(storage) => bytemuck::cast_slice(storage.view().to_slice()?),
-            I32(storage) => bytemuck::cast_slice(storage.view().to_slice()?),
-            I64(storage) => bytemuck::cast_slice(storage.view().to_slice()?),
-            _ => return None,
-        };
-        Some(bytemuck::cast_slice(bytes))
+fn write<B: Host>(data: TensorData, like: &FloatTensor<B>) -> FloatTensor<B> {
+    match data.dtype() {
+        dtype if dtype.is_float() => B::float_from_data(data, &like.device()),
+        dtype if dtype.is_bool() => B::bool_from_data(data, &like.device()),
+        _ => B::int_from_data(data, &like.device()),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The bias's gradient: the sum of all rows, in two rounds.
+//! The sum of all rows, in two rounds.
 
 use cubecl::ir::ElemType;
 use cubecl::prelude::*;
@@ -11,7 +11,7 @@ const COLUMNS: usize = 32;
 const SLICES: usize = UNITS / COLUMNS;
 const FEWEST_ROWS: usize = 256;
 
-pub(super) fn column_sums(gpu: &Gpu, rows: &Matrix) -> Matrix {
+pub(crate) fn column_sums(gpu: &Gpu, rows: &Matrix) -> Matrix {
     // The two rounds are about equally long.
     let parts = (rows.rows / FEWEST_ROWS).min(rows.rows.isqrt());
     let partial = (parts > 1).then(|| sum_parts(gpu, rows, parts, accumulator(rows.elem)));
