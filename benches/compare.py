@@ -20,6 +20,7 @@ HERE = Path(__file__).resolve().parent
 # Keeps the heap warm on both sides; otherwise page faults decide the figures, mostly the peers'.
 WARM_HEAP = {"GLIBC_TUNABLES": "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=17179869184"}
 SIZES = json.loads((HERE / "peers/sizes.json").read_text())
+DEFAULT_SUITES = ["spline", "recurrent", "topk", "transpose", "split"]
 # Shown beside the peers without being one: Burn's own version, and a plain copy.
 REFERENCES = ("burn", "copy")
 Times = dict[str, dict[str, dict[str, float]]]  # by workload, mode and who was timed
@@ -33,6 +34,8 @@ class Runner:
 
     def workloads(self, suite: str) -> list[str]:
         only, untuned = self.args.only, self.args.untuned
+        if suite == "tu":
+            return only or sys.exit("give the TUDataset folders to read as --only")
         if suite in SIZES:
             return only or [
                 name
@@ -151,8 +154,8 @@ def main() -> None:
     parser.add_argument(
         "suites",
         nargs="*",
-        default=["spline", *SIZES],
-        help=f"spline, unfused (needs PyG), {', '.join(SIZES)}",
+        default=DEFAULT_SUITES,
+        help=f"{', '.join(DEFAULT_SUITES)}; and with PyG's compiled packages unfused, graph, tu",
     )
     parser.add_argument("--device", nargs="+", default=["flex", "ndarray"])
     parser.add_argument("--only", nargs="+", help="workloads by name")

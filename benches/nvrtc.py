@@ -1,7 +1,10 @@
-"""Compiles a folder of CUDA sources with NVRTC, and fails on any spill or stack frame.
+"""Compiles a folder of CUDA sources with NVRTC, and checks the report of spills and stack frames.
 
-The benchmark binary's `emit-cuda` writes the sources. This needs no GPU and no toolkit, only the
-packages of .ci/requirements.txt.
+CubeCL bounds a kernel's threads but not its blocks, and ptxas may then spill a few words to fit one
+more block on a processor. So a kernel fails if it has a frame with all registers to itself, which
+an array in local memory or too many live values would cause, or a frame of over TRADED bytes as it
+is. The benchmark binary's `emit-cuda` writes the sources. This needs no GPU and no toolkit, only
+the packages of .ci/requirements.txt.
 """
 
 import re
@@ -16,13 +19,14 @@ from cuda.bindings import nvrtc
 
 ARCHITECTURES = ("sm_80", "sm_90")
 INCLUDE = distribution("nvidia-cuda-runtime").locate_file("nvidia/cu13/include")
-WASTE = re.compile(r"(\d+) bytes (?:stack frame|spill stores|spill loads)")
+FRAME = re.compile(r"(\d+) bytes stack frame")
+BOUNDS = re.compile(rb"__launch_bounds__\((\d+)\)")
+TRADED = 32
 
 
-def compile_kernel(job: tuple[Path, str]) -> int:
-    """The number of registers that the kernel uses."""
-    path, architecture = job
-    _, program = nvrtc.nvrtcCreateProgram(path.read_bytes(), path.name.encode(), 0, [], [])
+def report(source: bytes, architecture: str) -> tuple[int, int]:
+    """The registers that a kernel uses, and the bytes of its stack frame, which holds any spills."""
+    _, program = nvrtc.nvrtcCreateProgram(source, b"kernel.cu", 0, [], [])
     options = [
         f"-arch={architecture}",
         f"-I{INCLUDE}",
@@ -35,24 +39,40 @@ def compile_kernel(job: tuple[Path, str]) -> int:
     nvrtc.nvrtcGetProgramLog(program, buffer)
     nvrtc.nvrtcDestroyProgram(program)
     log = buffer.decode()
-    registers, waste = re.search(r"Used (\d+) registers", log), WASTE.findall(log)
-    if status != nvrtc.nvrtcResult.NVRTC_SUCCESS or not registers or set(waste) != {"0"}:
-        raise SystemExit(f"{path.name} for {architecture}:\n{log}")
-    return int(registers[1])
+    registers, frames = re.search(r"Used (\d+) registers", log), FRAME.findall(log)
+    if status != nvrtc.nvrtcResult.NVRTC_SUCCESS or not registers or not frames:
+        raise RuntimeError(log)
+    return int(registers[1]), max(map(int, frames))
+
+
+def check(job: tuple[Path, str]) -> tuple[int, int]:
+    path, architecture = job
+    try:
+        registers, frame = report(path.read_bytes(), architecture)
+        alone = BOUNDS.sub(rb"__launch_bounds__(\1, 1)", path.read_bytes())
+        if frame > TRADED or (frame and report(alone, architecture)[1]):
+            raise RuntimeError(f"it needs a stack frame, of {frame} bytes")
+    except RuntimeError as error:
+        raise RuntimeError(f"{path.name} for {architecture}: {error}") from None
+    return registers, frame
 
 
 def main() -> None:
     jobs = list(product(sorted(Path(sys.argv[1]).glob("*.cu")), ARCHITECTURES))
     if not jobs:
         raise SystemExit(f"there are no .cu files in {sys.argv[1]}")
-    registers = defaultdict(list)
+    results = defaultdict(list)
     with ProcessPoolExecutor() as pool:
-        for (path, _), count in zip(jobs, pool.map(compile_kernel, jobs), strict=True):
-            registers[path.name.split(".")[0]].append(count)
-    for kernel, counts in registers.items():
-        print(f"{kernel}: {len(counts)} compilations, {min(counts)} to {max(counts)} registers")
-    version = ".".join(map(str, nvrtc.nvrtcVersion()[1:]))
-    print(f"NVRTC {version}: no spills and no stack frames in {len(jobs)} compilations")
+        for (path, _), result in zip(jobs, pool.map(check, jobs), strict=True):
+            results[path.name.split(".")[0]].append(result)
+    for kernel, own in results.items():
+        registers, frames = zip(*own, strict=True)
+        traded = f", {sum(map(bool, frames))} with a frame of up to {max(frames)} bytes"
+        print(
+            f"{kernel}: {len(own)} compilations, {min(registers)} to {max(registers)} registers"
+            + traded * any(frames)
+        )
+    print(f"NVRTC {'.'.join(map(str, nvrtc.nvrtcVersion()[1:]))}: {len(jobs)} compilations pass")
 
 
 if __name__ == "__main__":

@@ -10,10 +10,11 @@ use anyhow::{Result, anyhow, bail};
 use burn::backend::DispatchDevice;
 use burn::tensor::Device;
 use burn_spline_core::recurrent::{Batch, Cell, Parameters, Widths};
-use burn_spline_core::{Encoding, Selection, Spline};
+use burn_spline_core::{Aggregation, Encoding, Groups, Selection, Spline};
 use burn_spline_cube::conv::Conv;
 use burn_spline_cube::inspect::{TILINGS, force_tiling, watch};
 use burn_spline_cube::recurrent::Layer;
+use burn_spline_cube::segments::Segments;
 use burn_spline_cube::weighting::Weighting;
 use burn_spline_cube::{Gpu, basis, edges, topk, transpose};
 use cubecl::Compiler;
@@ -68,8 +69,10 @@ pub fn write_sources(folder: &Path, device: &Device) -> Result<()> {
         force_tiling(Some(tiling));
         write(workload.name, kind, &|elem| launch_spline(&gpu, workload, &spline, elem))?;
     }
+    let groups = Groups::new(vec![0; NODES], 2)?;
     for kind in kinds {
         write("recurrent", kind, &|elem| launch_recurrent(&gpu, elem))?;
+        write("segments", kind, &|elem| launch_segments(&gpu, &groups, elem))?;
         write("helpers", kind, &|elem| launch_helpers(&gpu, elem))?;
     }
     Ok(())
@@ -143,6 +146,14 @@ fn launch_recurrent(gpu: &Gpu, elem: ElemType) {
         let layer = Layer { gpu, cell, widths, batch, x, directions: &[own.clone(), own] };
         let (outputs, trails) = layer.forward([floats(2 * size, state).as_ref(), None]);
         layer.backward(trails, outputs.each_ref().map(Some), &[true; 13].into());
+    }
+}
+
+fn launch_segments(gpu: &Gpu, groups: &Groups, elem: ElemType) {
+    let segments = Segments::new(gpu.clone(), groups);
+    for aggregation in [Aggregation::Sum, Aggregation::Mean, Aggregation::Max] {
+        let (out, winners) = segments.forward(&gpu.matrix(NODES, 32, elem), aggregation);
+        segments.backward(&out, winners.as_ref(), aggregation);
     }
 }
 

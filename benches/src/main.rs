@@ -5,6 +5,8 @@
 mod audit;
 #[cfg(feature = "gpu")]
 mod emit;
+mod epoch;
+mod graph_ops;
 mod graphs;
 mod helpers;
 mod measure;
@@ -87,6 +89,12 @@ enum Suite {
     Transpose(Run),
     /// Times `split` with its backward pass.
     Split(Run),
+    /// Times neighbour search, clustering, pooling and batching.
+    Graph(Run),
+    /// Times reading the TUDataset folders that are given as `--only`.
+    Tu(Run),
+    /// Times the trainer's steps on the data sets given as `--only`, with and without preparation.
+    Preparation(Run),
 }
 
 #[derive(Args)]
@@ -149,6 +157,9 @@ fn main() -> Result<ExitCode> {
             run.each_size("transpose", helpers::time_transpose)?
         }
         Command::Suite(Suite::Split(run)) => run.each_size("split", helpers::time_split)?,
+        Command::Suite(Suite::Graph(run)) => run.each_size("graph", graph_ops::time_all)?,
+        Command::Suite(Suite::Tu(run)) => run.each_folder(graph_ops::time_reading)?,
+        Command::Suite(Suite::Preparation(run)) => run.each_folder(epoch::time_preparation)?,
         Command::Train { arguments } => {
             return Ok(graph_classification::cli::main(after(&["trainer", "train"], arguments)));
         }
@@ -201,6 +212,10 @@ impl Run {
         let mut workloads = sizes::chosen(table, &self.choice)?.into_iter();
         workloads
             .try_for_each(|(name, sizes)| self.measure(name, |reporter| suite(sizes, reporter)))
+    }
+
+    fn each_folder(&self, suite: fn(&Reporter) -> Result<()>) -> Result<()> {
+        self.choice.only.iter().try_for_each(|folder| self.measure(folder.clone(), suite))
     }
 
     fn measure(&self, workload: String, work: impl FnOnce(&Reporter) -> Result<()>) -> Result<()> {

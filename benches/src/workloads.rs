@@ -90,11 +90,11 @@ impl Workload {
             TensorData::new(values.collect(), shape.to_vec())
         };
         let index =
-            [0, 1].into_iter().flat_map(|end| edges.iter().map(move |ends| ends[end] as i64));
+            [0, 1].into_iter().flat_map(|end| edges.iter().map(move |ends| i64::from(ends[end])));
         let scale = (inputs as f32).sqrt().recip();
         let tensors = [
             ("edge_index", TensorData::new(index.collect(), [2, edges.len()])),
-            ("pseudo", TensorData::new(pseudo, [edges.len(), spline.dims()])),
+            ("pseudo", TensorData::new(pseudo.values().to_vec(), [edges.len(), spline.dims()])),
             ("x", normal(&[nodes, inputs], 1.0)),
             ("grad_out", normal(&[nodes, outputs], 1.0)),
             ("weight", normal(&[spline.rows(), inputs, outputs], scale)),

@@ -31,6 +31,6 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, only: Option<DeviceNa
 
 /// The trainer's checks start this same binary, which then has to be the trainer. Call this first.
 pub fn act_as_trainer_if_asked() -> Option<ExitCode> {
-    std::env::var_os(checks::AS_TRAINER)
+    std::env::var_os(support::AS_TRAINER)
         .map(|_| graph_classification::cli::main(std::env::args_os()))
 }

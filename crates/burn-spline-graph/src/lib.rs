@@ -1,35 +1,48 @@
-//! Graphs on the host, batches of them on a device, and readouts, for
-//! [`burn-spline`](burn_spline). Meanings are PyG's.
+//! Everything around [`SplineConv`](burn_spline::SplineConv): graphs and batches, edges and their
+//! coordinates, clusters and pooling, and [readers](read). Meanings are PyG's.
+//!
+//! Graphs are built on the host, and features stay on their device.
 //!
 //! ```
 //! use burn::tensor::Device;
-//! use burn_spline_graph::{Batch, Graph, Table, cartesian, global_mean_pool, window_edges};
+//! use burn_spline::Aggregation;
+//! use burn_spline_graph::*;
 //!
 //! # fn main() -> Result<(), burn_spline::Error> {
-//! let pixels = [[0, 0], [0, 1], [1, 1]];
-//! let positions = Table::from_rows(pixels.map(|pixel| pixel.map(|at| at as f32)));
-//! let edges = window_edges(&pixels, 1);
-//! let pseudo = cartesian(&positions, &edges)?;
-//! let graph = Graph::new(positions, edges, pseudo, 0)?;
+//! let points = Points::new(Table::from_rows([[0.0, 0.0], [0.5, 0.5], [3.0, 0.0], [3.0, 2.5]]))?;
+//! let edges = knn_edges(&points, 2, Loops::Without)?;
+//! let pseudo = Coordinates::cartesian().of(&points, &edges)?;
+//! let features = Table::from_rows([[1.0]; 4]);
+//! let graph = Graph::new(features, edges, pseudo, 0)?.with_positions(points.into_table())?;
 //!
 //! let batch = Batch::new(&[&graph, &graph], &Device::default())?;
-//! assert_eq!(global_mean_pool(batch.x, &batch.membership).dims(), [2, 2]);
+//! let voxels = VoxelGrid::new(&[2.0, 2.0]).clusters(batch.points()?)?;
+//! let coarse = batch.pooled(voxels.clusters(), Aggregation::Max, Coordinates::cartesian())?;
+//! assert_eq!(coarse.x.dims(), [6, 1]);
+//! assert_eq!(global_mean_pool(coarse.x, &coarse.membership).dims(), [2, 1]);
 //! # Ok(())
 //! # }
 //! ```
 
 mod batch;
+mod clusters;
 mod coordinates;
+mod dataset;
+mod edges;
 mod graph;
-mod grid;
+mod membership;
+mod points;
+pub mod read;
 mod readout;
 mod table;
 
-pub use batch::{Batch, GraphBatcher};
-pub use coordinates::cartesian;
-pub use graph::{EdgeList, Graph};
-pub use grid::window_edges;
-pub use readout::{
-    Membership, global_max_pool, global_mean_pool, try_global_max_pool, try_global_mean_pool,
-};
+pub use batch::Batch;
+pub use clusters::{Clusters, VoxelGrid, Voxels, graclus, normalized_cut};
+pub use coordinates::{Coordinates, Scale, edge_lengths, target_degree};
+pub use dataset::{GraphBatcher, GraphDataset};
+pub use edges::*;
+pub use graph::Graph;
+pub use membership::Membership;
+pub use points::Points;
+pub use readout::*;
 pub use table::Table;

@@ -1,15 +1,19 @@
-use burn_spline::Error;
+use std::ops::Range;
 
-/// Rows of equally many numbers, one for each node or edge.
+use burn::tensor::{Device, Tensor, TensorData};
+use burn_spline::{Aggregation, Error, Groups};
+use burn_spline_cpu::segments::Segments;
+
+/// Rows of equally many numbers on the host, one for each node or edge.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Table {
-    values: Vec<f32>,
+pub struct Table<T = f32> {
+    values: Vec<T>,
     width: usize,
 }
 
-impl Table {
+impl<T: Copy> Table<T> {
     /// `values`, row after row.
-    pub fn new(values: Vec<f32>, width: usize) -> Result<Self, Error> {
+    pub fn new(values: Vec<T>, width: usize) -> Result<Self, Error> {
         if width == 0 || !values.len().is_multiple_of(width) {
             let expected = format!("at least 1, and a divisor of the {} values", values.len());
             return Err(Error::argument("width", width, expected));
@@ -18,7 +22,7 @@ impl Table {
     }
 
     /// A table of `rows`.
-    pub fn from_rows<const WIDTH: usize>(rows: impl IntoIterator<Item = [f32; WIDTH]>) -> Self {
+    pub fn from_rows<const WIDTH: usize>(rows: impl IntoIterator<Item = [T; WIDTH]>) -> Self {
         const { assert!(WIDTH > 0, "a table has at least one column") };
         Self { values: rows.into_iter().flatten().collect(), width: WIDTH }
     }
@@ -39,11 +43,87 @@ impl Table {
     }
 
     /// All values, row after row.
-    pub fn values(&self) -> &[f32] {
+    pub fn values(&self) -> &[T] {
         &self.values
     }
 
-    pub(crate) fn row(&self, row: u32) -> &[f32] {
+    /// The rows.
+    pub fn rows(&self) -> std::slice::ChunksExact<'_, T> {
+        self.values.chunks_exact(self.width)
+    }
+
+    /// A table of just these columns, of which there must be one.
+    pub fn columns(&self, columns: Range<usize>) -> Result<Self, Error> {
+        if columns.is_empty() || columns.end > self.width {
+            return Err(Error::argument(
+                "columns",
+                format!("{columns:?}"),
+                format!("some of 0..{}", self.width),
+            ));
+        }
+        Self::new(
+            self.rows().flat_map(|row| &row[columns.clone()]).copied().collect(),
+            columns.len(),
+        )
+    }
+
+    /// Each row followed by that of `right`, as PyG's transforms do under `cat=True`.
+    pub fn beside(&self, right: &Self) -> Result<Self, Error> {
+        right.check_rows("right", self.len(), "row on the left")?;
+        let values =
+            self.rows().zip(right.rows()).flat_map(|(left, right)| left.iter().chain(right));
+        Self::new(values.copied().collect(), self.width + right.width)
+    }
+
+    pub(crate) fn row(&self, row: u32) -> &[T] {
         &self.values[row as usize * self.width..][..self.width]
+    }
+
+    /// These rows, which must exist, in this order.
+    pub(crate) fn picked(&self, rows: impl IntoIterator<Item = u32>) -> Self {
+        let mut values = Vec::new();
+        rows.into_iter().for_each(|row| values.extend_from_slice(self.row(row)));
+        Self { values, width: self.width }
+    }
+
+    /// The rows of `tables` one after the other; all have `width`.
+    pub(crate) fn stacked<'a>(tables: impl Iterator<Item = &'a Self>, width: usize) -> Self
+    where
+        T: 'a,
+    {
+        Self { values: tables.map(Self::values).collect::<Vec<_>>().concat(), width }
+    }
+
+    pub(crate) fn check_rows(
+        &self,
+        name: &'static str,
+        rows: usize,
+        each: &str,
+    ) -> Result<(), Error> {
+        match self.len() == rows {
+            true => Ok(()),
+            false => Err(Error::argument(
+                name,
+                format!("{} rows", self.len()),
+                format!("{rows}, one for each {each}"),
+            )),
+        }
+    }
+}
+
+impl Table {
+    /// As `[rows, width]` on `device`.
+    pub fn into_tensor(self, device: &Device) -> Tensor<2> {
+        let shape = [self.len(), self.width];
+        Tensor::from_data(TensorData::new(self.values, shape), device)
+    }
+
+    /// [`segment_reduce`](burn_spline::segment_reduce) on the host.
+    pub fn pooled(&self, groups: &Groups, aggregation: Aggregation) -> Result<Self, Error> {
+        self.check_rows("groups", groups.assignment().len(), "row of the groups")?;
+        Self::new(
+            Segments { groups, aggregation, items: 1, width: self.width }.forward(&self.values).0,
+            self.width,
+        )
     }
 }

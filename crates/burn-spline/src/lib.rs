@@ -43,15 +43,17 @@ mod conv;
 mod edges;
 mod pytorch;
 mod recurrent;
+mod segments;
 pub mod tensor;
 mod weighting;
 
 pub use basis::{spline_basis, try_spline_basis};
-pub use burn_spline_core::{Aggregation, Error, KeyMismatch, Spline};
+pub use burn_spline_core::{Aggregation, Error, Groups, KeyMismatch, Spline};
 pub use conv::{SplineConv, SplineConvConfig};
 pub use edges::Edges;
 pub use pytorch::{PytorchOptions, load_pytorch, load_pytorch_with, save_pytorch};
 pub use recurrent::{Gru, GruConfig, Lstm, LstmConfig, RecurrentWeights};
+pub use segments::{segment_reduce, try_segment_reduce};
 pub use weighting::{spline_weighting, try_spline_weighting};
 
 /// Each operation composed of Burn's own tensor ops: its readable definition, the oracle of the
@@ -60,6 +62,7 @@ pub mod plain {
     pub use crate::basis::plain::spline_basis;
     pub use crate::conv::plain::spline_conv;
     pub use crate::recurrent::plain::recurrent_layer;
+    pub use crate::segments::plain::segment_reduce;
     pub use crate::tensor::topk::plain::topk;
     pub use crate::weighting::plain::spline_weighting;
 }
@@ -76,6 +79,7 @@ pub mod ops {
     pub use crate::recurrent::ops::{
         LayerInputs, LayerOutputs, LayerSetting, RecurrentGradientOps, RecurrentOps, Tape,
     };
+    pub use crate::segments::ops::{SegmentGradientOps, SegmentOps};
     pub use crate::tensor::rearrange::ops::{RearrangeOps, Rearrangement};
     pub use crate::tensor::split::ops::SplitOps;
     pub use crate::tensor::topk::ops::TopKOps;

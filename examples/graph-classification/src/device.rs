@@ -1,6 +1,6 @@
 //! Choosing a device by name.
 
-use std::panic::{catch_unwind, set_hook, take_hook};
+use std::panic::{AssertUnwindSafe, catch_unwind, set_hook, take_hook};
 
 use anyhow::{Context, Result};
 use burn::tensor::{Device, Tensor};
@@ -52,16 +52,42 @@ impl DeviceName {
         let make = self.constructor().with_context(|| {
             format!("this build has no {name} device; build with `--features {name}`")
         })?;
-        // Burn reports a missing driver or adapter only by panicking.
-        let hook = take_hook();
-        set_hook(Box::new(|_| {}));
-        let device = catch_unwind(|| {
-            let device = make();
-            Tensor::<1>::ones([1], &device).try_into_data().is_ok().then_some(device)
-        });
-        set_hook(hook);
-        device.ok().flatten().with_context(|| {
+        working(make).with_context(|| {
             format!("no working {name} device was found; is its driver installed?")
         })
     }
+
+    /// A device for each of `workers`: the first so many GPUs, or the CPU so many times.
+    #[allow(
+        unused_variables,
+        clippy::match_single_binding,
+        reason = "which arms exist depends on the features"
+    )]
+    pub fn open_several(self, workers: usize) -> Result<Vec<Device>> {
+        let first = self.open()?;
+        let nth = |index: usize| match self {
+            #[cfg(feature = "wgpu")]
+            Self::Wgpu if workers > 1 => Device::wgpu(burn::tensor::DeviceKind::DiscreteGpu(index)),
+            #[cfg(feature = "cuda")]
+            Self::Cuda => Device::cuda(index),
+            _ => first.clone(),
+        };
+        let open = |index: usize| {
+            working(|| nth(index)).with_context(|| {
+                format!("--workers {workers} needs as many GPUs, but {index} were found")
+            })
+        };
+        (0..workers).map(open).collect()
+    }
+}
+
+/// Burn reports a missing driver or adapter only by panicking.
+fn working(make: impl FnOnce() -> Device) -> Option<Device> {
+    let hook = take_hook();
+    set_hook(Box::new(|_| {}));
+    let device = catch_unwind(AssertUnwindSafe(|| {
+        Some(make()).filter(|device| Tensor::<1>::ones([1], device).try_into_data().is_ok())
+    }));
+    set_hook(hook);
+    device.ok().flatten()
 }

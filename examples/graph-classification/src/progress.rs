@@ -1,15 +1,16 @@
-//! Progress on standard error: a line for each epoch and, on a terminal, a bar beneath them.
+//! Progress on standard error: a line for each epoch and, on a terminal, curves and a bar beneath.
 
 use std::fmt::Arguments;
 use std::io::Write;
 
-use burn::train::logger::{EvaluationProgressLogger, TrainingProgressLogger};
-use burn::train::metric::MetricDefinition;
-use burn::train::renderer::{
-    EvaluationName, MetricState, MetricsRenderer, MetricsRendererEvaluation,
-    MetricsRendererTraining,
-};
-use indicatif::ProgressBar;
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use textplots::{Chart, Plot, Shape};
+
+use crate::report::Epoch;
+
+/// The size of a chart, in the dots of Braille characters.
+const DOTS: [u32; 2] = [110, 24];
 
 /// Writes a line to standard error. Nobody reading it is no reason to stop.
 pub(crate) fn note(line: Arguments<'_>) {
@@ -17,71 +18,47 @@ pub(crate) fn note(line: Arguments<'_>) {
 }
 
 pub(crate) struct Progress {
-    bar: ProgressBar,
-    epochs: usize,
-    /// The latest loss, which at the end of an epoch is its mean.
-    loss: f64,
+    /// Its message is for the figures of the current epoch.
+    pub bar: ProgressBar,
+    epochs: u16,
 }
 
 impl Progress {
-    pub(crate) fn new() -> Self {
-        Self { bar: ProgressBar::no_length(), epochs: 0, loss: f64::NAN }
+    pub fn new(epochs: u16) -> Result<Self> {
+        let style =
+            ProgressStyle::with_template("{prefix}\n{bar:40} {pos}/{len}, {eta} left  {msg}")?;
+        Ok(Self {
+            bar: ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear),
+            epochs,
+        })
     }
-}
 
-impl MetricsRendererTraining for Progress {
-    fn update_train(&mut self, state: MetricState) {
-        if let MetricState::Numeric(_, Some(loss)) = state {
-            self.loss = loss.current();
+    /// Shows the last of `history`.
+    pub fn end_epoch(&self, history: &[Epoch]) {
+        let Some(last) = history.last() else { return };
+        self.bar.suspend(|| note(format_args!("epoch {}/{}: {last}", last.epoch, self.epochs)));
+        if !self.bar.is_hidden() && history.len() > 1 {
+            let (part, accuracy): (_, fn(&Epoch) -> f64) = match last.validation_accuracy {
+                Some(_) => {
+                    ("validation", |epoch| 100.0 * epoch.validation_accuracy.unwrap_or_default())
+                }
+                None => ("training", |epoch| 100.0 * epoch.accuracy),
+            };
+            self.bar.set_prefix(format!(
+                "training loss\n{}{part} accuracy, %\n{}",
+                self.chart(history, |epoch| epoch.loss),
+                self.chart(history, accuracy)
+            ));
         }
     }
 
-    fn update_valid(&mut self, _: MetricState) {}
-}
-
-impl TrainingProgressLogger for Progress {
-    fn start(&mut self, epochs: usize, _: usize, _: Option<usize>, _: Option<&str>) {
-        self.epochs = epochs;
+    fn chart(&self, history: &[Epoch], figure: fn(&Epoch) -> f64) -> String {
+        let points: Vec<_> =
+            history.iter().map(|epoch| (epoch.epoch as f32, figure(epoch) as f32)).collect();
+        let (line, mut chart) =
+            (Shape::Lines(&points), Chart::new(DOTS[0], DOTS[1], 1.0, self.epochs.into()));
+        let chart = chart.lineplot(&line);
+        chart.figures();
+        chart.to_string()
     }
-
-    fn start_split(&mut self, split: &str, items: usize) {
-        if split == "train" {
-            self.bar.set_length(items as u64);
-        }
-    }
-
-    fn update_split(&mut self, items: usize) {
-        self.bar.set_position(items as u64);
-    }
-
-    fn update_epoch(&mut self, epoch: usize) {
-        self.bar
-            .suspend(|| note(format_args!("epoch {epoch}/{}: loss {:.4}", self.epochs, self.loss)));
-    }
-
-    fn end(&mut self) {
-        self.bar.finish_and_clear();
-    }
-
-    fn end_split(&mut self) {}
-    fn log_event_training(&mut self, _: String) {}
-}
-
-// Burn's renderer must also serve its evaluator, which is not used here.
-impl MetricsRenderer for Progress {
-    fn manual_close(&mut self) {}
-    fn register_metric(&mut self, _: MetricDefinition) {}
-}
-
-impl MetricsRendererEvaluation for Progress {
-    fn update_test(&mut self, _: EvaluationName, _: MetricState) {}
-}
-
-impl EvaluationProgressLogger for Progress {
-    fn start_global_progress(&mut self, _: usize) {}
-    fn start_test(&mut self, _: &str, _: usize) {}
-    fn update_test_progress(&mut self, _: usize) {}
-    fn end_test(&mut self) {}
-    fn end_global_progress(&mut self) {}
-    fn log_event_evaluation(&mut self, _: String) {}
 }

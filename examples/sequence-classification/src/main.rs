@@ -1,6 +1,6 @@
 //! Trains an LSTM to read handwritten digits, each as a sequence of its eight rows of pixels.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use burn::module::Module;
 use burn::nn::{Linear, LinearConfig};
 use burn::optim::{AdamConfig, GradientsParams};
@@ -9,10 +9,11 @@ use burn::tensor::{Device, Int, Tensor, TensorData};
 use burn_spline::tensor::{Nll, nll_loss};
 use burn_spline::{Lstm, LstmConfig};
 use clap::Parser;
-use graph_classification::data::{Digit, SIDE, digit_images};
+use graph_classification::data::{DIGITS, Dataset, Items};
 use graph_classification::device::DeviceName;
 use rand::prelude::*;
 
+const SIDE: usize = 8;
 const HIDDEN: usize = 64;
 const EPOCHS: usize = 20;
 
@@ -38,16 +39,28 @@ impl Reader {
     }
 }
 
+/// An image's ink, row by row, and its label.
+type Digit = (Vec<f32>, u32);
+
+/// Those to train on, and every fifth to test on.
+fn digits() -> Result<[Vec<Digit>; 2]> {
+    let dataset = Dataset::open(DIGITS.as_ref())?;
+    let Items::Images(images) = &dataset.items else { bail!("the digits are not images") };
+    let part = |test: bool| (0..dataset.count()).filter(move |image| (image % 5 == 0) == test);
+    Ok([false, true].map(|test| {
+        part(test).map(|image| (images.ink(image).collect(), dataset.label(image))).collect()
+    }))
+}
+
 fn batch(digits: &[Digit], device: &Device) -> (Tensor<3>, Tensor<1, Int>) {
-    let ink = digits.iter().flat_map(|digit| digit.ink.iter().copied()).collect();
-    let labels: Vec<_> = digits.iter().map(|digit| i64::from(digit.label)).collect();
-    let rows = TensorData::new(ink, [digits.len(), SIDE, SIDE]);
+    let (ink, labels): (Vec<_>, Vec<_>) = digits.iter().cloned().unzip();
+    let rows = TensorData::new(ink.concat(), [digits.len(), SIDE, SIDE]);
     (Tensor::from_data(rows, device), Tensor::from_data(&labels[..], device))
 }
 
 fn main() -> Result<()> {
     let device = Arguments::parse().device.open()?;
-    let ([mut train, test], training) = (digit_images()?, device.clone().autodiff());
+    let ([mut train, test], training) = (digits()?, device.clone().autodiff());
     device.seed(0);
     let lstm =
         LstmConfig::new(SIDE, HIDDEN).with_num_layers(2).with_bidirectional(true).with_dropout(0.2);

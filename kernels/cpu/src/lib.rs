@@ -13,6 +13,7 @@ mod matrix;
 mod memory;
 mod real;
 pub mod recurrent;
+pub mod segments;
 mod simd;
 mod sparse;
 pub mod topk;

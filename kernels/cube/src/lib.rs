@@ -15,6 +15,7 @@ mod device;
 pub mod edges;
 mod plan;
 pub mod recurrent;
+pub mod segments;
 mod sparse;
 pub mod topk;
 pub mod transpose;

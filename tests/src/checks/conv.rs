@@ -4,7 +4,7 @@ use burn::tensor::module::conv2d;
 use burn::tensor::ops::ConvOptions;
 use burn::tensor::{DType, TensorData};
 use burn_spline::{Aggregation, Edges, Spline, SplineConvConfig};
-use burn_spline_graph::{Table, cartesian, window_edges};
+use burn_spline_graph::{Coordinates, Loops, window_edges};
 
 use super::conv_case::{AGGREGATIONS, Case, Sizes};
 use crate::support::*;
@@ -160,14 +160,10 @@ fn equals_conv2d_on_a_pixel_grid(on: &On) {
     let ([rows, columns], mut random) = ([6, 7], Random::new(0));
     let pixels: Vec<[u32; 2]> =
         (0..rows * columns).map(|at| [(at / columns) as u32, (at % columns) as u32]).collect();
-    let mut ends = window_edges(&pixels, 2);
-    ends.extend((0..pixels.len() as u32).map(|node| [node, node]));
+    let ends = window_edges(&pixels, [2, 2], Loops::With);
     // The first dimension varies fastest in the weight, as the column does in an image's kernel.
-    let pseudo = cartesian(
-        &Table::from_rows(pixels.iter().map(|&[row, column]| [column as f32, row as f32])),
-        &ends,
-    )
-    .unwrap();
+    let places = points(pixels.iter().map(|&[row, column]| [column as f32, row as f32]));
+    let pseudo = Coordinates::cartesian().of(&places, &ends).unwrap();
     let (sources, targets): (Vec<u32>, Vec<u32>) = ends.into_iter().map(<(_, _)>::from).unzip();
     let edges =
         Edges::from_slices(&sources, &targets, pseudo.values(), 2, pixels.len(), &on.device)

@@ -8,33 +8,42 @@ macro_rules! checks {
 }
 
 mod basis;
+mod batches;
+mod clusters;
 mod conv;
 mod conv_case;
 mod conv_input;
 mod conv_module;
+mod coordinates;
+mod edge_lists;
 mod edges;
 mod finite_differences;
 #[cfg(feature = "gpu")]
 mod gpu;
 #[cfg(feature = "gpu")]
 mod gpu_direct;
-mod graphs;
 mod host;
+mod mesh_example;
+mod mesh_readers;
+mod neighbors;
 mod nll;
 mod pytorch;
+mod readers;
 mod recurrent;
 mod recurrent_case;
 mod recurrent_module;
+mod segments;
 mod shape;
 mod spline;
 mod split;
 mod topk;
 mod trainer;
+mod trainer_data;
+mod trainer_runs;
 mod transpose;
 mod weighting;
 
 use graph_classification::device::DeviceName;
-pub use trainer::AS_TRAINER;
 
 use crate::support::{On, Target};
 
@@ -42,6 +51,8 @@ pub type Check = fn(&On);
 
 pub fn all(target: Target) -> Vec<(String, Check)> {
     let cpu = !target.is_gpu();
+    // What touches no device needs only one.
+    let once = target == Target::Kernels(DeviceName::Flex);
     let topics = [
         ("spline", spline::CHECKS, true),
         ("basis", basis::CHECKS, true),
@@ -58,7 +69,15 @@ pub fn all(target: Target) -> Vec<(String, Check)> {
         ("split", split::CHECKS, true),
         ("nll", nll::CHECKS, true),
         ("shape", shape::CHECKS, true),
-        ("graphs", graphs::CHECKS, true),
+        ("segments", segments::CHECKS, true),
+        ("batches", batches::CHECKS, true),
+        ("mesh_example", mesh_example::CHECKS, true),
+        ("edge_lists", edge_lists::CHECKS, once),
+        ("neighbors", neighbors::CHECKS, once),
+        ("coordinates", coordinates::CHECKS, once),
+        ("clusters", clusters::CHECKS, once),
+        ("readers", readers::CHECKS, once),
+        ("mesh_readers", mesh_readers::CHECKS, once),
         // WGSL has f64 only on some adapters.
         (
             "finite_differences",
@@ -67,6 +86,8 @@ pub fn all(target: Target) -> Vec<(String, Check)> {
         ),
         ("host", host::CHECKS, cpu),
         ("trainer", trainer::CHECKS, target != Target::Plain),
+        ("trainer_data", trainer_data::CHECKS, once),
+        ("trainer_runs", trainer_runs::CHECKS, once),
         #[cfg(feature = "gpu")]
         ("gpu", gpu::CHECKS, !cpu),
         #[cfg(feature = "gpu")]

@@ -1,4 +1,4 @@
-//! Exchanging weights with PyTorch, on the network of `fixtures/generate.py`.
+//! Exchanging weights with PyTorch, on the network of `fixtures/generate_spline.py`.
 
 use burn::module::Module;
 use burn::nn::{

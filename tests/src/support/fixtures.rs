@@ -16,7 +16,12 @@ macro_rules! embed {
         [$(($name, include_bytes!(concat!("../../fixtures/", $name)).as_slice())),*]
     };
 }
-const FILES: [(&str, &[u8]); 11] = embed!(
+const FILES: [(&str, &[u8]); 16] = embed!(
+    "run-v1/model.json",
+    "run-v1/model.safetensors",
+    "run-v1/run.json",
+    "run-v1/checkpoint.safetensors",
+    "graph.safetensors",
     "tensor.safetensors",
     "recurrent.safetensors",
     "tagger.pt",
@@ -67,6 +72,11 @@ pub fn pyg_case(name: &str) -> Results {
 /// One of PyTorch's cases for the tensor helpers.
 pub fn tensor_case(name: &str) -> Results {
     tensors(fixture_bytes("tensor.safetensors"), &format!("{name}/"))
+}
+
+/// One of PyG's cases for graphs.
+pub fn graph_case(name: &str) -> Results {
+    tensors(fixture_bytes("graph.safetensors"), &format!("{name}/"))
 }
 
 pub fn spline_of(case: &Results) -> Spline {

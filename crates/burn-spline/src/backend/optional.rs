@@ -2,6 +2,8 @@
 
 #![allow(missing_docs, reason = "the derive leaves its own items bare")]
 
+#[cfg(feature = "cube")]
+use burn::backend::fusion::custom::TensorSpec;
 use burn::backend::tensor::{FloatTensor, IntTensor};
 use burn::backend::{Backend, Dispatch, ExtensionType};
 use burn::tensor::Tensor;
@@ -44,12 +46,25 @@ impl<const D: usize> From<Option<Tensor<D>>> for OptionalFloat<Dispatch> {
 #[cfg(feature = "cube")]
 impl OptionalFloatMetadata {
     /// A gradient shaped like `input`, if it is `wanted`.
-    pub(crate) fn gradient(
-        wanted: bool,
-        input: &burn::backend::fusion::custom::TensorSpec,
-    ) -> Self {
+    pub(crate) fn gradient(wanted: bool, input: &TensorSpec) -> Self {
         if wanted { Self::Some(input.clone()) } else { Self::None }
     }
+}
+
+/// For Fusion: a result of `shape` in the type of `x`, and under a maximum its winners.
+#[cfg(feature = "cube")]
+pub(crate) fn with_winners(
+    x: &TensorSpec,
+    shape: burn::tensor::Shape,
+    aggregation: crate::Aggregation,
+) -> (TensorSpec, OptionalIntMetadata) {
+    let winners = match aggregation {
+        crate::Aggregation::Max => {
+            OptionalIntMetadata::Some(TensorSpec::new(shape.clone(), burn::tensor::DType::I32))
+        }
+        _ => OptionalIntMetadata::None,
+    };
+    (TensorSpec::new(shape, x.dtype), winners)
 }
 
 /// Declares a list of float tensors that may be absent, which Burn routes only as named fields.

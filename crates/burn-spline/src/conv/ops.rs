@@ -78,10 +78,9 @@ backend_trait! {
 #[cfg(feature = "cube")]
 mod fusion {
     use burn::backend::fusion::custom::TensorSpec;
-    use burn::tensor::DType;
 
     use super::{
-        Aggregation, OptionalFloatMetadata as Gradient, OptionalIntMetadata as Winners, Setting,
+        OptionalFloatMetadata as Gradient, OptionalIntMetadata as Winners, Setting, with_winners,
     };
 
     pub fn outputs(
@@ -89,12 +88,7 @@ mod fusion {
         weight: &TensorSpec,
         setting: &Setting,
     ) -> (TensorSpec, Winners) {
-        let shape = setting.output_shape(&x.shape, &weight.shape);
-        let winners = match setting.aggregation {
-            Aggregation::Max => Winners::Some(TensorSpec::new(shape.clone(), DType::I32)),
-            _ => Winners::None,
-        };
-        (TensorSpec::new(shape, x.dtype), winners)
+        with_winners(x, setting.output_shape(&x.shape, &weight.shape), setting.aggregation)
     }
 
     pub fn gradients(

@@ -75,6 +75,18 @@ impl Edges {
         nodes: usize,
         device: &Device,
     ) -> Result<Self, Error> {
+        Self::bipartite_from_slices(sources, targets, pseudo, dims, [nodes; 2], device)
+    }
+
+    /// [`from_slices`](Self::from_slices) from `nodes[0]` sources to `nodes[1]` targets.
+    pub fn bipartite_from_slices<I: Copy + Display + TryInto<i32>>(
+        sources: &[I],
+        targets: &[I],
+        pseudo: &[f32],
+        dims: usize,
+        nodes: [usize; 2],
+        device: &Device,
+    ) -> Result<Self, Error> {
         let edges = sources.len();
         if targets.len() != edges {
             return Err(Error::argument(
@@ -91,15 +103,17 @@ impl Edges {
                 format!("{edges} rows, one for each edge, of at least one"),
             ));
         }
-        let nodes = [nodes; 2];
         check_counts(edges, nodes)?;
         for (edge, ((&source, &target), point)) in
             sources.iter().zip(targets).zip(pseudo.chunks_exact(dims)).enumerate()
         {
             fault::check_edge(edge, [source, target], point.iter().map(|&u| u.into()), nodes)?;
         }
-        let index: Vec<i32> =
-            sources.iter().chain(targets).filter_map(|&node| node.try_into().ok()).collect();
+        let index: Vec<i32> = sources
+            .iter()
+            .chain(targets)
+            .map(|&node| node.try_into().unwrap_or_default())
+            .collect();
         let device = &device.clone().inner();
         Ok(Self {
             index: Tensor::from_data(

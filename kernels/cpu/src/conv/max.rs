@@ -9,11 +9,9 @@ use super::Conv;
 use super::graph::{End, first_message};
 use crate::matrix::{Matrix, rows_per_task, stream_cycles};
 use crate::memory::{Scratch, write_once};
+use crate::segments::{keep_won, take_largest};
 use crate::sparse::Reach;
 use crate::{Index, Real};
-
-/// The winner of a target that no edge reaches.
-pub(super) const NO_WINNER: i32 = -1;
 
 /// How messages and targets belong together.
 struct Messages {
@@ -112,36 +110,5 @@ impl<T: Real, I: Index> Conv<'_, T, I> {
                 .collect();
             Messages { by_target, targets }
         })
-    }
-}
-
-/// The first largest of the `incoming` messages in each channel, NaN being larger than any number.
-#[inline(always)]
-fn take_largest<T: Real>(
-    messages: Matrix<'_, T>,
-    incoming: &[u32],
-    best: &mut [T],
-    winners: &mut [i32],
-) {
-    let Some((&first, rest)) = incoming.split_first() else {
-        return winners.fill(NO_WINNER);
-    };
-    best.copy_from_slice(messages.row(first as usize));
-    winners.fill(first as i32);
-    for &message in rest {
-        for ((best, winner), &value) in
-            best.iter_mut().zip(winners.iter_mut()).zip(messages.row(message as usize))
-        {
-            let wins = (value > *best) | (value.is_nan() & !best.is_nan());
-            *best = if wins { value } else { *best };
-            *winner = if wins { message as i32 } else { *winner };
-        }
-    }
-}
-
-#[inline(always)]
-fn keep_won<T: Real>(grad: &[T], winners: &[i32], message: i32, routed: &mut [T]) {
-    for ((routed, &grad), &winner) in routed.iter_mut().zip(grad).zip(winners) {
-        *routed = if winner == message { grad } else { T::zero() };
     }
 }

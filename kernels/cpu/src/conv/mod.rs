@@ -46,7 +46,7 @@ impl<T: Real, I: Index> Conv<'_, T, I> {
             let row = bias.map_or_else(|| vec![T::zero(); outputs], <[T]>::to_vec);
             let out = row.repeat(self.items * self.graph.nodes[1]);
             let winners = if self.aggregation == Aggregation::Max { out.len() } else { 0 };
-            return (out, vec![max::NO_WINNER; winners]);
+            return (out, vec![crate::segments::NO_WINNER; winners]);
         }
         if self.aggregation == Aggregation::Max {
             return self.forward_max(bias);

@@ -1,8 +1,6 @@
 //! The fused SplineConv layer:
 //! `out[t] = bias + x[t]·root + aggregate over edges (s, t) of Σ basis · x[s]·weight[row]`.
 
-mod max;
-
 use std::sync::Arc;
 
 use burn_spline_core::{Aggregation, GraphCache, Spline};
@@ -10,6 +8,7 @@ use burn_spline_core::{Aggregation, GraphCache, Spline};
 use crate::dense::column_sums;
 use crate::device::{U32, accumulator};
 use crate::plan::{Adjacency, Owners, Plan, TermSource, keys};
+use crate::segments::max;
 use crate::sparse::Pass;
 use crate::{Gpu, Matrix, basis};
 

@@ -1,21 +1,19 @@
-//! The maximum over each target's messages, and the edge that has it.
-//!
-//! A unit takes one target and one channel. So that a hub is not left to one unit, a first launch
-//! settles every *heat*: an aligned run of edges that all reach the same target.
+//! The maximum over each target's messages, and the edge that has it. For pooling, the targets are
+//! groups, and messages and edges are rows.
 
 use cubecl::ir::ElemType;
 use cubecl::prelude::*;
 
+use super::HEAT;
 use crate::device::{Table, U32, accumulator, element, is_nan, launch};
 use crate::plan::Adjacency;
 use crate::{Gpu, Matrix};
 
-const HEAT: usize = 256;
 /// The winner of a target that no edge reaches.
 const NO_WINNER: u32 = u32::MAX;
 
 /// `messages` has, for each item, a row for each edge and then any root terms.
-pub(super) fn reduce(
+pub(crate) fn reduce(
     gpu: &Gpu,
     messages: &Matrix,
     by_target: &Adjacency,

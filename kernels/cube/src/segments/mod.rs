@@ -1,0 +1,117 @@
+//! The sum, mean or maximum of each group of rows.
+//!
+//! A unit takes one group and one channel. So that a large group is not left to one unit, a first
+//! launch settles every *heat*: an aligned run of rows that are all in the same group.
+
+pub(crate) mod max;
+mod sum;
+
+use burn_spline_core::{Aggregation, Groups};
+use cubecl::ir::ElemType;
+use cubecl::prelude::*;
+
+use crate::device::{Table, accumulator, element, launch};
+use crate::plan::{Adjacency, degree};
+use crate::{Gpu, Matrix};
+
+const HEAT: usize = 256;
+
+/// [`Groups`] on a device. There is at least one row.
+pub struct Segments {
+    gpu: Gpu,
+    assignment: Matrix,
+    members: Adjacency,
+}
+
+impl Segments {
+    /// Uploads `groups`.
+    pub fn new(gpu: Gpu, groups: &Groups) -> Self {
+        let members = groups.members();
+        let [offsets, edges, ends] =
+            [&members.offsets, &members.edges, &members.others].map(|list| gpu.upload(list));
+        Self {
+            assignment: gpu.upload(groups.assignment()),
+            members: Adjacency { offsets, edges, ends },
+            gpu,
+        }
+    }
+
+    /// A row for each item and group, 0 if that is empty; and under a maximum each element's row.
+    pub fn forward(&self, x: &Matrix, aggregation: Aggregation) -> (Matrix, Option<Matrix>) {
+        let items = x.rows / self.assignment.rows;
+        x.assert_is([items * self.assignment.rows, x.width], x.elem);
+        if aggregation == Aggregation::Max {
+            let (out, winners) = max::reduce(&self.gpu, x, &self.members, items, false, None);
+            return (out, Some(winners));
+        }
+        (sum::reduce(&self.gpu, x, &self.members, items, aggregation == Aggregation::Mean), None)
+    }
+
+    /// The gradient of `x`, from that of the result.
+    pub fn backward(
+        &self,
+        grad: &Matrix,
+        winners: Option<&Matrix>,
+        aggregation: Aggregation,
+    ) -> Matrix {
+        let (Self { gpu, assignment, members }, groups) = (self, self.members.offsets.rows - 1);
+        let (items, winners) =
+            (grad.rows / groups, winners.filter(|_| aggregation == Aggregation::Max));
+        grad.assert_is([items * groups, grad.width], grad.elem);
+        winners.inspect(|winners| winners.assert_is([grad.rows, grad.width], winners.elem));
+        let (out, types) = (
+            gpu.matrix(items * assignment.rows, grad.width, grad.elem),
+            [grad.elem, accumulator(grad.elem)],
+        );
+        launch!(
+            gpu,
+            spread_to_members[out.rows * out.width](
+                grad.rows(),
+                winners.unwrap_or(assignment).rows(),
+                assignment.buffer(),
+                members.offsets.buffer(),
+                out.buffer(),
+                items,
+                assignment.rows,
+                groups,
+                winners.is_some(),
+                aggregation == Aggregation::Mean,
+                types,
+            )
+        );
+        out
+    }
+}
+
+#[cube(launch, create_dummy_kernel)]
+fn spread_to_members<F: Float, A: Float>(
+    grad: &Table<F>,
+    winners: &Table<u32>,
+    assignment: &[u32],
+    offsets: &[u32],
+    out: &mut [F],
+    items: usize,
+    rows: usize,
+    groups: usize,
+    #[comptime] contested: bool,
+    #[comptime] mean: bool,
+    #[define(F, A)] _types: [ElemType; 2],
+) {
+    let (place, channel) = (element() / grad.width, element() % grad.width);
+    let (item, row) = (place / rows, place % rows);
+    if item < items {
+        let group = assignment[row] as usize;
+        let mut value = A::cast_from(grad.get(item * groups + group, channel));
+        if comptime![mean] {
+            value /= degree::<A>(offsets, group);
+        }
+        if comptime![contested] {
+            value = select(
+                winners.get(item * groups + group, channel) as usize == row,
+                value,
+                A::from_int(0),
+            );
+        }
+        out[element()] = F::cast_from(value);
+    }
+}
