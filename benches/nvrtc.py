@@ -25,7 +25,7 @@ TRADED = 32
 
 
 def report(source: bytes, architecture: str) -> tuple[int, int]:
-    """The registers that a kernel uses, and the bytes of its stack frame, which holds any spills."""
+    """The registers that a kernel uses, and the bytes of its stack frame, spills included."""
     _, program = nvrtc.nvrtcCreateProgram(source, b"kernel.cu", 0, [], [])
     options = [
         f"-arch={architecture}",

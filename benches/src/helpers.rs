@@ -39,7 +39,7 @@ pub fn time_topk(Rows { rows, columns, k }: Rows, reporter: &Reporter) -> Result
         ("random", Tensor::random([rows, columns], NORMAL, device)),
         ("ascending", ascending.clone()),
         ("descending", -ascending.clone()),
-        ("constant", ascending * 0 + 1),
+        ("constant", ascending.ones_like()),
     ];
     for (order, x) in orders {
         let reporter = reporter.variant(order);

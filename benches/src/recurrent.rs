@@ -17,6 +17,7 @@ pub struct Sizes {
 }
 
 #[derive(Module, Debug)]
+#[allow(clippy::large_enum_variant, reason = "there are only four")]
 pub enum Net {
     Lstm(Lstm),
     Gru(Gru),

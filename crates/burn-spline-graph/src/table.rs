@@ -118,6 +118,32 @@ impl Table {
         Tensor::from_data(TensorData::new(self.values, shape), device)
     }
 
+    /// The least and the greatest number of each column in `rows`; without any, ∞ and −∞.
+    ///
+    /// # Panics
+    ///
+    /// If there are no such rows.
+    pub fn bounds(&self, rows: Range<usize>) -> Vec<[f32; 2]> {
+        // Sixteen rows at a time are one long row, which vector instructions can go along.
+        let (values, long) =
+            (&self.values[rows.start * self.width..rows.end * self.width], 16 * self.width);
+        let [mut least, mut most] = [f32::INFINITY, f32::NEG_INFINITY].map(|none| vec![none; long]);
+        for values in values.chunks(long) {
+            for ((least, most), &value) in least.iter_mut().zip(&mut most).zip(values) {
+                (*least, *most) = (
+                    if value < *least { value } else { *least },
+                    if value > *most { value } else { *most },
+                );
+            }
+        }
+        let bound = |long: &[f32], column: usize, pick: fn(f32, f32) -> f32| {
+            long[column..].iter().copied().step_by(self.width).fold(long[column], pick)
+        };
+        (0..self.width)
+            .map(|column| [bound(&least, column, f32::min), bound(&most, column, f32::max)])
+            .collect()
+    }
+
     /// [`segment_reduce`](burn_spline::segment_reduce) on the host.
     pub fn pooled(&self, groups: &Groups, aggregation: Aggregation) -> Result<Self, Error> {
         self.check_rows("groups", groups.assignment().len(), "row of the groups")?;

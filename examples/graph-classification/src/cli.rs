@@ -24,11 +24,15 @@ enum Command {
 
 /// Runs the command line `arguments`, the program's name being the first.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let result = match Command::parse_from(arguments) {
+    finish(match Command::parse_from(arguments) {
         Command::Train(command) => command.run(),
         Command::Predict(command) => command.run(),
         Command::Inspect(command) => command.run(),
-    };
+    })
+}
+
+/// The status for `result`, after one line for any error.
+pub fn finish(result: anyhow::Result<()>) -> ExitCode {
     result.map_or_else(
         |error| {
             crate::progress::note(format_args!("error: {error:#}"));

@@ -17,6 +17,7 @@ const REACH: u32 = 2;
 
 /// A batch on a device.
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "a step has only one")]
 pub enum Input {
     /// Graphs, joined into one.
     Graphs(Batch),

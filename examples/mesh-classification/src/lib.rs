@@ -58,9 +58,9 @@ impl Net {
 }
 
 fn longest_side(positions: &Table) -> f32 {
-    let side = |axis: usize| {
-        let values = || positions.rows().map(|row| row[axis]);
-        values().fold(f32::MIN, f32::max) - values().fold(f32::MAX, f32::min)
-    };
-    (0..3).map(side).fold(0.0, f32::max)
+    positions
+        .bounds(0..positions.len())
+        .iter()
+        .map(|[least, most]| most - least)
+        .fold(0.0, f32::max)
 }

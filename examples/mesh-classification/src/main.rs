@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use burn::tensor::Device;
 use burn_spline_graph::read::read_mesh;
@@ -19,8 +20,13 @@ struct Cli {
     weights: PathBuf,
 }
 
-fn main() -> anyhow::Result<()> {
-    let (cli, device) = (Cli::parse(), Device::default());
+fn main() -> ExitCode {
+    let result = run(Cli::parse()).inspect_err(|error| eprintln!("error: {error}"));
+    if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn run(cli: Cli) -> anyhow::Result<()> {
+    let device = Device::default();
     let output = Net::load(&cli.weights, &device)?.forward(read_mesh(cli.mesh)?, &device)?;
     for (class, value) in CLASSES.iter().zip(output.into_data().iter::<f32>()) {
         writeln!(std::io::stdout(), "{class}: log-probability {value:.5}")?;

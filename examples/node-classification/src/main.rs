@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use burn_spline_graph::read::{UnknownPapers, read_linqs};
 use clap::Parser;
@@ -32,8 +33,11 @@ struct Cli {
     json: bool,
 }
 
-fn main() -> anyhow::Result<()> {
-    let cli = Cli::parse();
+fn main() -> ExitCode {
+    graph_classification::cli::finish(run(Cli::parse()))
+}
+
+fn run(cli: Cli) -> anyhow::Result<()> {
     let unknown = if cli.skip_unknown { UnknownPapers::Skip } else { UnknownPapers::Refuse };
     let experiment =
         Experiment::new(read_linqs(&cli.folder, unknown)?, cli.recipe, &cli.device.open()?)?;

@@ -1,6 +1,7 @@
 use std::sync::{Arc, OnceLock};
 
-use crate::{Adjacency, Cache, Error};
+use crate::adjacency::sort_by_owner;
+use crate::{Cache, Error};
 
 /// Which group each row of a matrix belongs to, such as a node's cluster or graph. Groups may be
 /// empty. Clones are cheap, and share what devices derive from it.
@@ -11,7 +12,7 @@ pub struct Groups(Arc<Shared>);
 struct Shared {
     assignment: Vec<u32>,
     count: usize,
-    members: OnceLock<Adjacency>,
+    members: OnceLock<(Vec<u32>, Vec<u32>)>,
     cache: Cache,
 }
 
@@ -25,7 +26,8 @@ impl Groups {
             let given = format!("{} rows in {count} groups", assignment.len());
             return Err(Error::argument("count", given, format!("at most {} of each", Self::MOST)));
         }
-        if let Some(row) = assignment.iter().position(|&group| group as usize >= count) {
+        if assignment.iter().copied().max().is_some_and(|last| last as usize >= count) {
+            let row = assignment.iter().take_while(|&&group| (group as usize) < count).count();
             return Err(Error::argument(
                 "assignment",
                 format!("{} in row {row}", assignment[row]),
@@ -50,12 +52,12 @@ impl Groups {
         self.0.count
     }
 
-    /// The rows of each group, as the edges of an owner whose other ends are the group again.
+    /// Where each group starts, followed by the number of rows; and the rows, group after group.
     #[doc(hidden)]
-    pub fn members(&self) -> &Adjacency {
-        self.0
-            .members
-            .get_or_init(|| Adjacency::new(self.assignment(), self.assignment(), self.count()))
+    pub fn members(&self) -> (&[u32], &[u32]) {
+        let (offsets, rows) =
+            self.0.members.get_or_init(|| sort_by_owner(self.assignment(), self.count()));
+        (offsets, rows)
     }
 
     #[doc(hidden)]

@@ -8,6 +8,8 @@
 //! CubeCL emits no bounds checks, so kernels guard every index that they did not compute, and
 //! shapes that do not fit together panic before any launch. Callers check first, for a better message.
 
+#![allow(clippy::collapsible_if, reason = "CubeCL resolves only a lone `comptime` condition early")]
+
 pub mod basis;
 pub mod conv;
 mod dense;

@@ -53,6 +53,8 @@ fn tu_keeps_what_the_files_have(_: &On) {
 
 fn tu_reads_resaved_files(_: &On) {
     let right = read_tu(folder_of(TU)).unwrap();
+    let from_a_spreadsheet = "\"1\";\"2\";\n1;2;\n;;\n2;2;\n4;3;\n";
+    assert_eq!(read_tu(with(&TU, "T_A.txt", from_a_spreadsheet)).unwrap(), right);
     for resave in RESAVINGS {
         assert_eq!(read_tu(folder_of(TU.map(|(name, text)| (name, resave(text))))).unwrap(), right);
     }
@@ -73,6 +75,7 @@ fn tu_names_file_and_line(_: &On) {
         ("T_node_labels.txt", "1\n2\n", "2 rows for 5 nodes"),
         ("T_node_labels.txt", "1\n1.5\n", "line 2 has \"1.5\""),
         ("T_node_attributes.txt", "1, 2\n3\n", "line 2 has 1 values"),
+        ("T_node_attributes.txt", "0,5;1,5\n", "line 1 has \"0,5\""),
         ("T_node_attributes.txt", "1, nan\n", "line 1 has \"nan\""),
         ("T_edge_attributes.txt", "1\n2\n3\n4\n5\n", "line 5 is past"),
     ];

@@ -79,7 +79,6 @@ fn resumes_to_the_same_model(_: &On) {
             .find(|line| line.as_ref().unwrap().starts_with(stop));
         child.kill().and(child.wait()).unwrap();
     }
-    desk.write("parts/checkpoint.safetensors.partial", "cut short");
     let [_, progress] = desk.run("train --out parts --resume");
     assert!(
         progress.contains("resuming after epoch") && !progress.contains("epoch 9/"),

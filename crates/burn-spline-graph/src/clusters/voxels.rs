@@ -131,15 +131,13 @@ impl VoxelGrid {
                 ));
             }
         }
+        let bounds = positions.bounds(0..positions.len());
         let axis = |(index, column): (usize, usize)| {
-            let values = || positions.rows().map(|row| row[column]);
-            let given_end = self.end.as_ref().map(|end| end[index]);
-            let start = self.start.as_ref().map_or_else(
-                || values().reduce(f32::min).or(given_end).unwrap_or(0.0),
-                |start| start[index],
-            );
-            let (end, size) =
-                (given_end.unwrap_or_else(|| values().fold(start, f32::max)), self.size[index]);
+            let ([least, most], size) = (bounds[column], self.size[index]);
+            let [start, end] =
+                [&self.start, &self.end].map(|given| given.as_ref().map(|given| given[index]));
+            let start = start.or(least.is_finite().then_some(least)).or(end).unwrap_or(0.0);
+            let end = end.unwrap_or(most.max(start));
             match end >= start {
                 true => Ok(Axis {
                     column,

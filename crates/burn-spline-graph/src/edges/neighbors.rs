@@ -153,7 +153,9 @@ impl Search<'_> {
                 usize::MAX
             });
             loop {
-                let container = if count <= FIRST_TRY {
+                // A sorted list wins only where it fills up, which within a radius it seldom does.
+                let is_short = count <= FIRST_TRY && self.radius.is_infinite();
+                let container = if is_short {
                     CandidateContainer::Linear
                 } else {
                     CandidateContainer::BinaryHeap

@@ -13,15 +13,11 @@ const SORTED_ALONE: usize = 1 << 14;
 
 /// `nodes` along a Z-curve through their bounding box. Those that coincide are adjacent, and in order.
 pub(super) fn z_order(positions: &Table, nodes: Range<usize>) -> Vec<u32> {
-    let nodes = nodes.start as u32..nodes.end as u32;
-    let axes: Vec<_> = (0..positions.width().min(3))
-        .map(|axis| {
-            let values = nodes.clone().map(|node| positions.row(node)[axis]);
-            let [least, most] = values.fold([f32::MAX, f32::MIN], |[least, most], value| {
-                [least.min(value), most.max(value)]
-            });
-            (least, (1 << BITS) as f32 / (most - least))
-        })
+    let (bounds, nodes) = (positions.bounds(nodes.clone()), nodes.start as u32..nodes.end as u32);
+    let axes: Vec<_> = bounds
+        .iter()
+        .take(3)
+        .map(|[least, most]| (*least, (1 << BITS) as f32 / (most - least)))
         .collect();
     let key = |node: u32| {
         let cells = axes.iter().zip(positions.row(node)).map(|(&(least, scale), value)| {

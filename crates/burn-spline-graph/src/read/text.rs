@@ -78,17 +78,30 @@ impl Text {
         cut.filter(|line| !line.text.is_empty())
     }
 
-    /// A row of numbers from each line, between commas or spaces.
+    /// The lines without the empty cells that a spreadsheet leaves at their ends, if any cell is left.
+    fn rows(&self) -> impl Iterator<Item = Line<'_>> {
+        let cut = self
+            .lines()
+            .map(|line| Line { text: line.text.trim_end_matches([',', ';', ' ']), ..line });
+        cut.filter(|line| !line.text.is_empty())
+    }
+
+    /// A row of numbers from each line, between commas, semicolons or spaces.
     pub fn table<T: Number>(&self) -> Result<Table<T>, Error> {
         let (mut values, mut width) = (Vec::new(), 0);
-        for line in self.lines() {
+        for line in self.rows() {
             let before = values.len();
-            let mut push = |field: &str| line.number(field).map(|value| values.push(value));
-            match line.text.bytes().any(|byte| byte == b',') {
-                true => split_at_bytes(line.text, |byte| byte == b',')
-                    .map(str::trim_ascii)
-                    .try_for_each(&mut push)?,
-                false => line.words().try_for_each(&mut push)?,
+            let mut push =
+                |field: &str| line.number(unquoted(field)).map(|value| values.push(value));
+            // Beside semicolons, a comma would be a decimal one.
+            match [b';', b',']
+                .into_iter()
+                .find(|separator| line.text.as_bytes().contains(separator))
+            {
+                Some(separator) => {
+                    split_at_bytes(line.text, |byte| byte == separator).try_for_each(&mut push)?
+                }
+                None => line.words().try_for_each(&mut push)?,
             }
             width = if before == 0 { values.len() } else { width };
             if values.len() - before != width {
@@ -114,7 +127,7 @@ impl Text {
 
     /// An error in the line that gave `row`, or in the whole file if there is none.
     pub fn error_in_row(&self, row: usize, reason: impl Display) -> Error {
-        self.lines().nth(row).map_or_else(|| self.error(&reason), |line| line.error(&reason))
+        self.rows().nth(row).map_or_else(|| self.error(&reason), |line| line.error(&reason))
     }
 
     /// An error at the file's end.
@@ -168,6 +181,11 @@ impl<'a> Line<'a> {
             &self.file.content[..self.text.as_ptr().addr() - self.file.content.as_ptr().addr()];
         1 + before.matches(['\n', '\r']).count() - before.matches("\r\n").count()
     }
+}
+
+fn unquoted(field: &str) -> &str {
+    let field = field.trim_ascii();
+    field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(field, str::trim_ascii)
 }
 
 /// `str::split` at ASCII bytes, several times faster on pieces as short as these.

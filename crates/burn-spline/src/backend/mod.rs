@@ -9,6 +9,7 @@ pub(crate) mod autodiff;
 #[macro_use]
 mod optional;
 
+#[cfg(any(feature = "host", feature = "cube"))]
 use burn::backend::DispatchDevice;
 use burn::tensor::{Device, IntDType};
 
@@ -24,7 +25,6 @@ pub(crate) enum Route {
 }
 
 impl Route {
-    #[allow(unreachable_patterns, reason = "other crates may enable further backends")]
     pub(crate) fn of(device: &Device) -> Self {
         match device.clone().inner().as_dispatch() {
             #[cfg(feature = "flex")]
@@ -33,7 +33,7 @@ impl Route {
             DispatchDevice::NdArray(_) => Self::Host,
             #[cfg(feature = "cube")]
             DispatchDevice::Cube(_) => Self::Gpu,
-            DispatchDevice::Autodiff(_) | _ => Self::Plain,
+            _ => Self::Plain,
         }
     }
 }

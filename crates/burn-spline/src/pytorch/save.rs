@@ -3,7 +3,7 @@ use std::path::Path;
 
 use burn::module::Module;
 use burn::tensor::{BoolStore, DType, TensorData};
-use burn_spline_core::Error;
+use burn_spline_core::{Error, write_whole};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
@@ -45,8 +45,8 @@ pub fn save_pytorch<M: Module>(model: &M, path: impl AsRef<Path>) -> Result<(), 
         Ok((name, view.map_err(|error| Error::file(path, error))?))
     });
     let metadata = HashMap::from([("format".to_owned(), "pt".to_owned())]);
-    safetensors::serialize_to_file(views.collect::<Result<Vec<_>, Error>>()?, Some(metadata), path)
-        .map_err(|error| Error::file(path, error))
+    let bytes = safetensors::serialize(views.collect::<Result<Vec<_>, Error>>()?, Some(metadata));
+    write_whole(path, &bytes.map_err(|error| Error::file(path, error))?)
 }
 
 fn stored_dtype(dtype: DType) -> Option<Dtype> {

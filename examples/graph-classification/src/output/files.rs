@@ -1,8 +1,7 @@
 //! Files that are whole or absent, and JSON that knows its format's version.
 
-use std::fs::File;
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
@@ -21,18 +20,8 @@ struct Versioned<T> {
 #[derive(Deserialize)]
 struct Anything {}
 
-/// Replaces `path` at once, when all of `bytes` are on the disk.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let partial = PathBuf::from(path).with_added_extension("partial");
-    let attempt = || {
-        let mut file = File::create(&partial)?;
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        std::fs::rename(&partial, path)
-    };
-    attempt()
-        .inspect_err(|_| drop(std::fs::remove_file(&partial)))
-        .with_context(|| format!("cannot write {}", path.display()))
+    Ok(burn_spline_core::write_whole(path, bytes)?)
 }
 
 /// What `parse` makes of the file, if there is one.

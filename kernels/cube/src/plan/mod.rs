@@ -35,6 +35,7 @@ pub(crate) const CHUNK: usize = 1024;
 
 /// Who owns the edges' terms.
 #[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "a plan has only one")]
 pub(crate) enum Owners {
     /// One of their ends. The rank of a node is its number.
     Nodes(Adjacency),

@@ -26,9 +26,9 @@ pub struct Segments {
 impl Segments {
     /// Uploads `groups`.
     pub fn new(gpu: Gpu, groups: &Groups) -> Self {
-        let members = groups.members();
-        let [offsets, edges, ends] =
-            [&members.offsets, &members.edges, &members.others].map(|list| gpu.upload(list));
+        let (offsets, rows) = groups.members();
+        let ends: Vec<_> = rows.iter().map(|&row| groups.assignment()[row as usize]).collect();
+        let [offsets, edges, ends] = [offsets, rows, &ends].map(|list| gpu.upload(list));
         Self {
             assignment: gpu.upload(groups.assignment()),
             members: Adjacency { offsets, edges, ends },

@@ -28,7 +28,7 @@ pub(super) fn merge_runs(entries: &Entries, chosen: &mut Chosen, rows: usize, ru
     let (row, place) = (element() / entries.len, element() % entries.len);
     if row < rows {
         let (high, low) = entries.key(row, place);
-        let sibling = entries.len.min((place / run ^ 1) * run);
+        let sibling = entries.len.min(((place / run) ^ 1) * run);
         let (mut first, mut last) = (sibling, entries.len.min(sibling + run));
         while first < last {
             let middle = first + (last - first) / 2;
