@@ -3,7 +3,7 @@
 use std::fmt;
 
 use anyhow::{Result, bail, ensure};
-use burn::module::Module;
+use burn::module::{Module, ModuleVisitor, Param};
 use burn::nn::{Dropout, DropoutConfig, Linear, LinearConfig};
 use burn::tensor::activation::{log_softmax, relu};
 use burn::tensor::{Device, Tensor};
@@ -84,6 +84,15 @@ pub struct Network {
     head: Linear,
 }
 
+/// Burn draws weights when they are first used, by which time the seed may have changed.
+struct DrawNow;
+
+impl ModuleVisitor for DrawNow {
+    fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+        param.val();
+    }
+}
+
 impl Blueprint {
     /// The network that `settings` ask for, with the scales of the items `train`.
     pub fn new(dataset: &Dataset, train: &[usize], settings: &Settings) -> Result<Self> {
@@ -138,10 +147,7 @@ impl Blueprint {
             head: LinearConfig::new(if has_dense { DENSE } else { pooled }, self.classes.len())
                 .init(device),
         };
-        // Burn draws weights when they are first used, by which time the seed may have changed.
-        network.dense.iter().chain([&network.head]).for_each(|layer| {
-            drop((layer.weight.val(), layer.bias.as_ref().map(|bias| bias.val())))
-        });
+        network.visit(&mut DrawNow);
         Ok(network)
     }
 

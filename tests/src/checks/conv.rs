@@ -45,6 +45,8 @@ fn matches_pyg(on: &On) {
 }
 
 fn matches_the_plain_version(on: &On) {
+    // Burn's products round equal messages apart in f32, and so send a maximum's gradient elsewhere.
+    let on = &on.with(if on.target == Target::Plain { DType::F64 } else { on.dtype });
     for seed in on.seeds(48) {
         let mut random = Random::new(seed);
         let (spline, sources) = (random.spline(16), random.pick(&[1, 2, 7, 32, 33, 67]));

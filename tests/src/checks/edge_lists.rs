@@ -83,7 +83,7 @@ fn triangulates_degenerate_points(_: &On) {
         assert_eq!(one_way(line), (1..5000).map(|node| [node - 1, node]).collect::<EdgeList>());
     }
     assert_eq!(
-        one_way(points([[1.0, 2.0]; 5000])),
+        one_way(points(vec![[1.0, 2.0]; 5000])),
         (1..5000).map(|node| [0, node]).collect::<EdgeList>()
     );
     assert_eq!(

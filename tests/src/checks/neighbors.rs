@@ -81,7 +81,7 @@ fn finds_the_nearest_of_all(_: &On) {
 
 fn copes_with_coincident_and_collinear_points(_: &On) {
     let (same, line) =
-        (points([[1.0; 3]; 20_000]), points((0..20_000).map(|at| [at as f32, 0.0, 0.0])));
+        (points(vec![[1.0; 3]; 20_000]), points((0..20_000).map(|at| [at as f32, 0.0, 0.0])));
     let edges = knn_edges(&same, 3, Loops::Without).unwrap();
     assert!(edges.len() == 60_000 && edges.iter().all(|[source, target]| source != target));
     assert_eq!(

@@ -8,6 +8,12 @@ use crate::backend::index_dtype;
 pub fn spline_basis(pseudo: Tensor<2>, spline: &Spline) -> (Tensor<2>, Tensor<2, Int>) {
     let ([points, _], device) = (pseudo.dims(), pseudo.device());
     let index_dtype = index_dtype(&device);
+    if points == 0 {
+        // Burn's `cat` would leave empty tensors out of the autodiff graph; their sum stays in it.
+        let shape = [0, spline.support()];
+        let basis = Tensor::zeros(shape, (&device, pseudo.dtype())) + pseudo.sum().unsqueeze();
+        return (basis, Tensor::zeros(shape, (&device, index_dtype.into())));
+    }
     let mut basis = Tensor::<2>::ones([points, 1], (&device, pseudo.dtype()));
     let mut index = Tensor::<2, Int>::zeros([points, 1], (&device, index_dtype.into()));
     for (d, axis) in spline.axes().iter().enumerate() {

@@ -77,7 +77,12 @@ pub fn try_topk<const D: usize, K: Ordered>(
     shape[dim] = k;
     if shape.contains(&0) {
         let indices = Tensor::zeros(shape, (&device, DType::from(index_dtype(&device))));
-        return Ok((super::split::pieces(x, dim, vec![k]).remove(0), indices));
+        // An empty slice of Burn's own would leave the autodiff graph.
+        let values = match has_kernels(&x) {
+            true => super::split::pieces(x, dim, vec![k]).remove(0),
+            false => Tensor::zeros(shape, (&device, x.dtype())) + x.sum().unsqueeze(),
+        };
+        return Ok((values, indices));
     }
     if !has_kernels(&x) {
         return Ok(plain::topk(x, k, dim, options.largest));
