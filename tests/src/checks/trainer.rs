@@ -73,10 +73,11 @@ fn needs_a_device_that_is_there(on: &On) {
         desk.assert_refused(&format!("train --device {device} --workers 64"), "needs as many GPUs");
     }
     if on.target.is_gpu() && cfg!(target_os = "linux") {
-        let mut command = desk.command(&format!("train --device {device}"));
+        let mut command = desk.command(&format!("train data --device {device}"));
         command.envs([
             ("VK_DRIVER_FILES", "absent"),
             ("VK_ICD_FILENAMES", "absent"),
+            ("__EGL_VENDOR_LIBRARY_FILENAMES", "absent"),
             ("CUDA_VISIBLE_DEVICES", ""),
         ]);
         assert_one_line(command, "no working");
