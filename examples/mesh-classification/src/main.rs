@@ -26,8 +26,9 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> anyhow::Result<()> {
-    let device = Device::default();
-    let output = Net::load(&cli.weights, &device)?.forward(read_mesh(cli.mesh)?, &device)?;
+    let (mesh, device) = (read_mesh(cli.mesh)?, Device::default());
+    writeln!(std::io::stdout(), "{} vertices, {} faces", mesh.positions.len(), mesh.faces.len())?;
+    let output = Net::load(&cli.weights, &device)?.forward(mesh, &device)?;
     for (class, value) in CLASSES.iter().zip(output.into_data().iter::<f32>()) {
         writeln!(std::io::stdout(), "{class}: log-probability {value:.5}")?;
     }

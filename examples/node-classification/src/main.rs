@@ -39,8 +39,10 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> anyhow::Result<()> {
     let unknown = if cli.skip_unknown { UnknownPapers::Skip } else { UnknownPapers::Refuse };
-    let experiment =
-        Experiment::new(read_linqs(&cli.folder, unknown)?, cli.recipe, &cli.device.open()?)?;
+    let papers = read_linqs(&cli.folder, unknown)?;
+    let (nodes, links, classes) = (papers.ids.len(), papers.edges.len(), papers.classes.len());
+    let experiment = Experiment::new(papers, cli.recipe, &cli.device.open()?)?;
+    writeln!(std::io::stderr(), "found {nodes} papers, {links} links, {classes} classes")?;
     let mut runs = Vec::new();
     for seed in 0..cli.runs.get() {
         let accuracy = experiment.run(seed.into())?;

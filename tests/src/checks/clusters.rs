@@ -121,6 +121,12 @@ fn graclus_prefers_heavy_edges(_: &On) {
             graclus(ring.edges(), ring.attributes(), &Membership::from_sizes(&[4]).unwrap(), seed)
                 .unwrap();
         assert_eq!(clusters.groups().assignment(), [0, 1, 1, 0]);
+        let (unordered, weights) =
+            ([[2, 1], [0, 1], [1, 0], [1, 2]], Table::from_rows([[-1.0], [0.0], [0.0], [-1.0]]));
+        let clusters =
+            graclus(&unordered, Some(&weights), &Membership::from_sizes(&[3]).unwrap(), seed)
+                .unwrap();
+        assert_eq!(clusters.groups().assignment(), [0, 0, 1]);
     }
 }
 
