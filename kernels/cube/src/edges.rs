@@ -17,7 +17,7 @@ pub fn first_bad_edge(
 ) -> Matrix {
     let edges = pseudo.rows;
     index.assert_is([2, edges], index.elem);
-    let first = gpu.upload(&[edges as u32]);
+    let [first] = gpu.upload([&[edges as u32]]);
     launch!(
         gpu,
         find_bad_edge[edges](

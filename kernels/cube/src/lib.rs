@@ -1,7 +1,7 @@
 //! The GPU kernels of `burn-spline`, in CubeCL, and their launches.
 //!
-//! The operations ([`basis`], [`weighting`], [`conv`]) stand on three kernels that work through a
-//! plan (`sparse`), which is sorted on the device (`plan`). Every result has one writer and one
+//! The operations ([`basis`], [`weighting`], [`conv`]) stand on the products in `sparse`, which
+//! work through lists that are sorted on the device (`plan`). Every result has one writer and one
 //! order of summation, so there are no float atomics and the bits never vary. Only shared memory and
 //! cube barriers are used, which every CubeCL runtime has.
 //!
@@ -15,6 +15,7 @@ pub mod conv;
 mod dense;
 mod device;
 pub mod edges;
+mod patch;
 mod plan;
 pub mod recurrent;
 pub mod segments;

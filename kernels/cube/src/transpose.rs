@@ -38,44 +38,40 @@ pub fn contiguous(
         Some((columns, rows)) => {
             let cubes =
                 CopyAxis::count(&axes) * rows.extent.div_ceil(SIDE) * columns.extent.div_ceil(SIDE);
-            let (outer, sides) = (table(gpu, &axes), || {
-                SidesLaunch::new(rows.extent, rows.from, columns.extent, columns.to)
-            });
-            launch!(gpu, turn_tiles[cubes, UNITS](source.buffer(), out.buffer(), outer.buffer(), axes.len(), sides(), cubes, elem));
+            launch!(gpu, turn_tiles[cubes, UNITS](
+                source.buffer(), out.buffer(), innermost_first(&axes),
+                SidesLaunch::new(rows.extent, rows.from, columns.extent, columns.to), cubes, elem,
+            ));
         }
-        None => {
-            let all = table(gpu, &axes);
-            launch!(
-                gpu,
-                fetch_elements[len](
-                    source.buffer(),
-                    out.buffer(),
-                    all.buffer(),
-                    axes.len(),
-                    len,
-                    elem
-                )
-            );
-        }
+        None => launch!(
+            gpu,
+            fetch_elements[len](source.buffer(), out.buffer(), innermost_first(&axes), len, elem)
+        ),
     }
     out
 }
 
-/// A quad for each axis, innermost first, and one to spare, since not every runtime binds nothing.
-fn table(gpu: &Gpu, axes: &[CopyAxis]) -> Matrix {
-    let quads = axes.iter().rev().flat_map(|axis| [axis.extent, axis.from, axis.to, 0]);
-    gpu.upload(&quads.chain([0; 4]).map(|value| value as u32).collect::<Vec<_>>())
+#[derive(CubeLaunch, CubeType)]
+struct Axis {
+    extent: usize,
+    from: usize,
+    to: usize,
 }
 
-/// The offsets in source and result of element `index` along `count` axes.
+fn innermost_first(axes: &[CopyAxis]) -> SequenceArg<Axis> {
+    axes.iter().rev().map(|axis| AxisLaunch::new(axis.extent, axis.from, axis.to)).collect()
+}
+
+/// The offsets in source and result of element `index` along `axes`.
 #[cube]
-fn offsets(axes: &[u32], count: usize, index: usize) -> (usize, usize) {
+fn offsets(axes: &Sequence<Axis>, index: usize) -> (usize, usize) {
     let (mut from, mut to, mut rest) = (0usize, 0usize, index);
-    for axis in 0..count {
-        let extent = axes[4 * axis] as usize;
-        from += rest % extent * axes[4 * axis + 1] as usize;
-        to += rest % extent * axes[4 * axis + 2] as usize;
-        rest /= extent;
+    #[unroll]
+    for at in 0..axes.len() {
+        let axis = &axes[at];
+        from += rest % axis.extent * axis.from;
+        to += rest % axis.extent * axis.to;
+        rest /= axis.extent;
     }
     (from, to)
 }
@@ -84,13 +80,12 @@ fn offsets(axes: &[u32], count: usize, index: usize) -> (usize, usize) {
 fn fetch_elements<E: Numeric>(
     source: &[E],
     out: &mut [E],
-    axes: &[u32],
-    count: usize,
+    axes: &Sequence<Axis>,
     len: usize,
     #[define(E)] _elem: ElemType,
 ) {
     if element() < len {
-        let (from, _to) = offsets(axes, count, element());
+        let (from, _to) = offsets(axes, element());
         out[element()] = source[from];
     }
 }
@@ -108,8 +103,7 @@ struct Sides {
 fn turn_tiles<E: Numeric>(
     source: &[E],
     out: &mut [E],
-    outer: &[u32],
-    count: usize,
+    outer: &Sequence<Axis>,
     sides: &Sides,
     cubes: usize,
     #[define(E)] _elem: ElemType,
@@ -119,7 +113,7 @@ fn turn_tiles<E: Numeric>(
     }
     let (across, down) = (sides.columns.div_ceil(SIDE), sides.rows.div_ceil(SIDE));
     let (left, top) = (CUBE_POS % across * SIDE, CUBE_POS / across % down * SIDE);
-    let (from, to) = offsets(outer, count, CUBE_POS / across / down);
+    let (from, to) = offsets(outer, CUBE_POS / across / down);
     // One more than a row, which puts a column's elements in different banks.
     let mut tile = Shared::<[E]>::new_slice(SIDE * (SIDE + 1));
     let near = UNIT_POS as usize % SIDE;

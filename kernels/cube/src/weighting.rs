@@ -1,11 +1,16 @@
 //! `out[e] = Σ basis[e, s] · x[e] · weight[index[e, s]]`, and its gradients.
 //!
-//! This is a sparse layer in which every edge is both an owner and that owner's only other.
+//! The index may be anything, so no two columns can be assumed to go together: each is sorted by
+//! row and multiplied in turn. Every edge is its own source and target.
+
+use std::sync::Arc;
 
 use burn_spline_core::Cache;
 
-use crate::plan::{Owners, Plan, TermSource};
-use crate::sparse::Pass;
+use crate::dense::{converted, zeros};
+use crate::device::accumulator;
+use crate::plan::{Listing, Terms};
+use crate::sparse::{Features, Pass, Stencil};
 use crate::{Gpu, Matrix};
 
 /// The arguments. An index outside the weights makes its edge's result NaN.
@@ -29,48 +34,82 @@ pub struct Weighting<'a> {
 impl Weighting<'_> {
     /// The result, `[E, outputs]`.
     pub fn forward(&self) -> Matrix {
-        self.pass(&self.x).forward(None)
+        converted(self.gpu, self.messages(&self.pass(&self.x, false)), self.x.elem)
     }
 
-    /// The gradients of `x`, `weight` and `basis`, as far as they are `wanted`. That of `basis` is
-    /// in the type of the sums.
+    /// The gradients of `x`, `weight` and `basis` in the type of sums, as far as they are `wanted`.
     pub fn backward(
         &self,
         grad: &Matrix,
         [want_x, want_weight, want_basis]: [bool; 3],
     ) -> [Option<Matrix>; 3] {
         grad.assert_is([self.x.rows, self.weight.width], self.x.elem);
-        let pass = self.pass(grad);
+        let (gpu, edges, forward, backward) =
+            (self.gpu, self.x.rows, self.pass(&self.x, false), self.pass(grad, true));
+        let of_weight = || match self.is_empty() {
+            true => self.zeros(self.weight.rows, self.weight.width),
+            false => {
+                let [of_weight, _] =
+                    backward.weight_gradient(&self.terms().by_row(gpu), edges, &forward.features);
+                of_weight
+            }
+        };
+        let of_basis = || match self.is_empty() {
+            true => self.zeros(edges, self.basis.width),
+            false => {
+                forward.coefficient_gradient(&self.by_column(), edges, &backward.features, None)
+            }
+        };
         [
-            want_x.then(|| pass.input_gradient()),
-            want_weight.then(|| pass.weight_gradient(&self.x)).map(|[weight, _]| weight),
-            want_basis.then(|| pass.coefficient_gradient(&self.x, None)),
+            want_x.then(|| self.messages(&backward)),
+            want_weight.then(of_weight),
+            want_basis.then(of_basis),
         ]
     }
 
-    fn pass(&self, others: &Matrix) -> Pass {
-        let (Self { gpu, basis, index, .. }, rows) = (self, self.rows);
-        let shape = [self.x.rows, basis.width];
-        basis.assert_is(shape, self.x.elem);
-        index.assert_is(shape, index.elem);
-        self.weight.assert_is([rows * self.x.width, self.weight.width], self.x.elem);
-        assert!(rows > 0 || shape.contains(&0), "terms need weight rows");
-        let plan = self.cache.get_or_make((shape, rows, basis.elem), || {
-            let owners = Owners::edges_by_cell(gpu, index, rows);
-            Plan::new(
-                gpu,
-                TermSource { owners, basis, index, rows, others: None, mean: None, roots: 0 },
-            )
-        });
-        Pass {
-            gpu: self.gpu.clone(),
-            plan: Plan::clone(&plan),
-            weight: self.weight.clone(),
-            root: None,
-            inputs: self.x.width,
-            items: 1,
-            others: others.clone(),
-            winners: None,
+    fn messages(&self, pass: &Pass) -> Matrix {
+        match self.is_empty() {
+            true => self.zeros(self.x.rows, pass.width()),
+            false => pass.messages(&self.by_column(), self.x.rows, None),
         }
+    }
+
+    fn is_empty(&self) -> bool {
+        [self.x.rows, self.x.width, self.weight.width, self.basis.width].contains(&0)
+    }
+
+    fn zeros(&self, rows: usize, width: usize) -> Matrix {
+        zeros(self.gpu, rows, width, accumulator(self.x.elem))
+    }
+
+    fn pass(&self, features: &Matrix, backward: bool) -> Pass {
+        let (Self { gpu, x, weight, rows, basis, index, .. }, shape) =
+            (self, [self.x.rows, self.basis.width]);
+        basis.assert_is(shape, x.elem);
+        index.assert_is(shape, index.elem);
+        weight.assert_is([rows * x.width, weight.width], x.elem);
+        assert!(*rows > 0 || shape.contains(&0), "terms need weight rows");
+        Pass {
+            gpu: Gpu::clone(gpu),
+            stencil: Stencil::single(*rows),
+            weight: weight.clone(),
+            root: None,
+            inputs: x.width,
+            items: 1,
+            features: Features { rows: features.clone(), winners: None },
+            backward,
+        }
+    }
+
+    fn by_column(&self) -> Arc<Listing> {
+        let Self { gpu, rows, basis, .. } = self;
+        self.cache.get_or_make((basis.rows, basis.width, *rows, basis.elem), || {
+            self.terms().by_column(gpu)
+        })
+    }
+
+    fn terms(&self) -> Terms {
+        let (basis, index) = (self.basis.clone(), self.index.clone());
+        Terms { basis, index, rows: self.rows, graph: None, mean: None }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use burn::tensor::{DType, Tensor};
 use burn_spline::{Aggregation, LstmConfig, Spline, SplineConvConfig, try_spline_weighting};
-use burn_spline_cube::inspect::{TILINGS, Trace, force_tiling, watch};
+use burn_spline_cube::inspect::{Launch, TILINGS, Trace, force_tiling, watch};
 
 use super::conv_case::{AGGREGATIONS, Case, Sizes};
 use super::recurrent_case;
@@ -20,6 +20,10 @@ checks![
     refuses_what_32_bits_cannot_address,
 ];
 
+/// On a coarse kernel, these take the two kinds of product.
+const PRODUCTS: [(Aggregation, &str); 2] =
+    [(Aggregation::Mean, "node_products"), (Aggregation::Max, "edge_products")];
+
 fn traced(on: &On, work: impl FnOnce()) -> Trace {
     on.device.sync().unwrap();
     watch(false, || {
@@ -28,12 +32,19 @@ fn traced(on: &On, work: impl FnOnce()) -> Trace {
     })
 }
 
+fn count(launches: &[Launch], name: &str) -> usize {
+    launches.iter().filter(|launch| launch.name == name).count()
+}
+
 fn every_tiling_gives_the_same_bits(on: &On) {
-    let case = Case::small(Aggregation::Mean, Sizes::new(70, 500, [37, 20]));
-    let first = case.run(on);
-    for tiling in (1..TILINGS).map(Some).chain([None]) {
-        force_tiling(tiling);
-        assert_same_bits(&format!("tiling {tiling:?}"), &case.run(on), &first);
+    for (aggregation, _) in PRODUCTS {
+        let case = Case::small(aggregation, Sizes::new(70, 500, [37, 20]));
+        force_tiling(Some(0));
+        let first = case.run(on);
+        for tiling in (1..TILINGS).map(Some).chain([None]) {
+            force_tiling(tiling);
+            assert_same_bits(&format!("tiling {tiling:?}"), &case.run(on), &first);
+        }
     }
 }
 
@@ -53,56 +64,53 @@ fn a_prepared_step_takes_few_launches(on: &On) {
 
 fn other_edge_counts_compile_and_tune_nothing(on: &On) {
     force_tiling(None);
-    let step = |nodes, edges| {
-        traced(on, || _ = Case::small(Aggregation::Mean, Sizes::new(nodes, edges, [4, 3])).run(on))
-            .launches
-    };
-    let known: HashSet<_> = step(600, 3000).iter().map(|launch| launch.kernel.id()).collect();
-    for launches in [step(700, 9001), step(3, 2), step(40, 333)] {
-        assert!(launches.iter().all(|launch| known.contains(&launch.kernel.id())));
-        // Tuning would try every tiling, many times.
-        assert!(
-            (2..=4).contains(
-                &launches.iter().filter(|launch| launch.name == "gather_product").count()
-            )
-        );
+    for (aggregation, product) in PRODUCTS {
+        let step = |nodes, edges| {
+            let case = Case::small(aggregation, Sizes::new(nodes, edges, [4, 3]));
+            traced(on, || _ = case.run(on)).launches
+        };
+        let known: HashSet<_> = step(600, 3000).iter().map(|launch| launch.kernel.id()).collect();
+        for launches in [step(700, 9001), step(3, 2), step(40, 333)] {
+            assert!(launches.iter().all(|launch| known.contains(&launch.kernel.id())));
+            // Tuning would try every tiling, many times.
+            assert_eq!(count(&launches, product), 2);
+        }
     }
 }
 
 fn a_hub_is_shared_among_cubes(on: &On) {
-    let spline = Spline::new(&[1], &[false], 1).unwrap();
-    let case = Case {
-        frozen: vec!["pseudo"],
-        ..Case::random(
-            &mut Random::new(0),
-            spline,
-            Aggregation::Mean,
-            Sizes::new(1, 100_000, [4, 3]),
-        )
-    };
-    let launches = traced(on, || case.compare(on, 0)).launches;
-    let products: Vec<_> = launches
-        .iter()
-        .filter(|launch| launch.name == "gather_product")
-        .map(|launch| launch.cubes)
-        .collect();
-    assert_eq!(products, [98, 1, 98, 1]);
+    let by_node: &[_] = &["spread_heats"];
+    for (knots, kernels) in [(1, by_node), (40, &["edge_products", "term_outers", "settle_heats"])]
+    {
+        let (spline, sizes) =
+            (Spline::new(&[knots], &[false], 1).unwrap(), Sizes::new(1, 100_000, [4, 3]));
+        let case = Case {
+            frozen: vec!["pseudo"],
+            ..Case::random(&mut Random::new(0), spline, Aggregation::Mean, sizes)
+        };
+        let launches = traced(on, || case.compare(on, 0)).launches;
+        for &kernel in kernels {
+            assert!(
+                launches.iter().any(|launch| launch.name == kernel && launch.cubes > 3),
+                "{kernel}"
+            );
+        }
+    }
 }
 
 fn a_recurrent_layer_takes_at_most_a_launch_a_step(on: &On) {
-    for (hidden, right) in [(128, 1), (129, 6)] {
-        let case = recurrent_case::Case::new(
-            true,
-            LstmConfig::new(2, hidden),
-            [2, 6],
-            &mut Random::new(0),
-        );
+    for (hidden, loops, steps) in [(128, 1, 0), (129, 0, 6)] {
+        let config = LstmConfig::new(2, hidden);
+        let case = recurrent_case::Case::new(true, config, [2, 6], &mut Random::new(0));
         let launches = traced(on, || _ = case.run(on)).launches;
-        let count = |name| launches.iter().filter(|launch| launch.name == name).count();
-        assert_eq!(
-            ["steps_forward", "steps_backward", "dense_product"].map(count),
-            [right, right, 5]
-        );
+        let kernels = [
+            "sequence_forward",
+            "sequence_backward",
+            "step_forward",
+            "step_backward",
+            "dense_product",
+        ];
+        assert_eq!(kernels.map(|name| count(&launches, name)), [loops, loops, steps, steps, 5]);
     }
 }
 

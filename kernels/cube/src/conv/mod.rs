@@ -6,14 +6,20 @@ use std::sync::Arc;
 use burn_spline_core::{Aggregation, GraphCache, Spline};
 
 use crate::dense::column_sums;
-use crate::device::{U32, accumulator};
-use crate::plan::{Adjacency, Owners, Plan, TermSource, keys};
-use crate::segments::max;
-use crate::sparse::Pass;
+use crate::device::{INDEX, accumulator};
+use crate::plan::{Adjacency, Listing, SOURCE, TARGET, Terms};
+use crate::segments::Reduction;
+use crate::sparse::by_node::Spreads;
+use crate::sparse::{Features, Pass, Stencil};
 use crate::{Gpu, Matrix, basis};
 
-const SOURCE: usize = 0;
-const TARGET: usize = 1;
+/// The orders that a graph's terms are listed in.
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Node(usize),
+    Cell,
+    Row,
+}
 
 /// A layer, its graph and its input.
 pub struct Conv<'a> {
@@ -46,22 +52,15 @@ impl Conv<'_> {
     pub fn forward(&self, bias: Option<&Matrix>) -> (Matrix, Option<Matrix>) {
         self.assert_shapes();
         bias.inspect(|bias| bias.assert_is([1, self.weight.width], self.x.elem));
-        if self.aggregation != Aggregation::Max {
-            return (self.pass(Some(TARGET), &self.x, None).forward(bias), None);
+        let pass = self.pass(Features { rows: self.x.clone(), winners: None }, false);
+        match self.spreads(&pass, TARGET) {
+            Some(spreads) => (spreads.product(bias), None),
+            None => self.through_messages(&pass, TARGET, bias),
         }
-        let messages = self.pass(None, &self.x, None).forward(None);
-        let (out, winners) = max::reduce(
-            self.gpu,
-            &messages,
-            &self.by(TARGET),
-            self.items,
-            self.root.is_some(),
-            bias,
-        );
-        (out, Some(winners))
     }
 
     /// The gradients of `x`, `pseudo`, `weight`, `root` and the bias, as far as they are `wanted`.
+    /// Those of the weights are in the type of sums.
     pub fn backward(
         &self,
         grad: &Matrix,
@@ -72,23 +71,31 @@ impl Conv<'_> {
         self.assert_shapes();
         grad.assert_is([self.items * self.nodes[TARGET], self.weight.width], self.x.elem);
         winners.inspect(|winners| winners.assert_is([grad.rows, grad.width], winners.elem));
-        let pass = || self.pass(Some(SOURCE), grad, winners);
-        let grad_pseudo = want_pseudo.then(|| {
-            let mean = (self.aggregation == Aggregation::Mean).then(|| self.by(TARGET));
-            let grad_basis = pass()
-                .coefficient_gradient(&self.x, mean.as_ref().map(|by_target| &by_target.offsets));
-            basis::backward(self.gpu, self.spline, &self.pseudo, &grad_basis)
+        let (edges, inputs) = (self.index.width, Features { rows: self.x.clone(), winners: None });
+        let pass = self.pass(Features { rows: grad.clone(), winners: winners.cloned() }, true);
+        let spreads =
+            (want_x || want_weight || want_root).then(|| self.spreads(&pass, SOURCE)).flatten();
+
+        let of_x = want_x.then(|| match &spreads {
+            Some(spreads) => spreads.product(None),
+            None => self.through_messages(&pass, SOURCE, None).0,
         });
-        let [grad_weight, grad_root] = if want_weight || want_root {
-            pass().weight_gradient(&self.x).map(Some)
-        } else {
-            [None, None]
+        let [of_weight, of_root] = match &spreads {
+            _ if !(want_weight || want_root) => [None, None],
+            Some(spreads) => spreads.weight_gradient(&inputs).map(Some),
+            None => pass.weight_gradient(&self.listing(Order::Row), edges, &inputs).map(Some),
         };
+        let of_pseudo = want_pseudo.then(|| {
+            let (forward, listing) = (self.pass(inputs, false), self.listing(Order::Cell));
+            let of_basis =
+                forward.coefficient_gradient(&listing, edges, &pass.features, self.mean().as_ref());
+            basis::backward(self.gpu, self.spline, &self.pseudo, &of_basis)
+        });
         [
-            want_x.then(|| pass().input_gradient()),
-            grad_pseudo,
-            grad_weight.filter(|_| want_weight),
-            grad_root.filter(|_| want_root),
+            of_x,
+            of_pseudo,
+            of_weight.filter(|_| want_weight),
+            of_root.filter(|_| want_root),
             want_bias.then(|| column_sums(self.gpu, grad)),
         ]
     }
@@ -112,53 +119,71 @@ impl Conv<'_> {
         );
     }
 
-    /// A pass in which `end` owns the terms, or with `None` the edges, for their messages.
-    fn pass(&self, end: Option<usize>, others: &Matrix, winners: Option<&Matrix>) -> Pass {
+    fn pass(&self, features: Features, backward: bool) -> Pass {
         Pass {
             gpu: self.gpu.clone(),
-            plan: Plan::clone(&self.plan(end)),
+            stencil: Stencil::of(self.spline),
             weight: self.weight.clone(),
             root: self.root.clone(),
             inputs: self.x.width,
             items: self.items,
-            others: others.clone(),
-            winners: winners.cloned(),
+            features,
+            backward,
         }
     }
 
-    fn plan(&self, end: Option<usize>) -> Arc<Plan> {
-        let (gpu, mean, sums) =
-            (self.gpu, self.aggregation == Aggregation::Mean, accumulator(self.x.elem));
-        self.cache.plans.get_or_make((self.spline.clone(), mean, end, sums), || {
-            let ([basis, index], rows) =
-                (&basis::forward(gpu, self.spline, &self.pseudo, [sums, U32]), self.spline.rows());
-            let owners = end.map_or_else(
-                || Owners::edges_by_cell(gpu, index, rows),
-                |end| Owners::Nodes(Adjacency::clone(&self.by(end))),
-            );
-            let others = self.ends(if end == Some(SOURCE) { TARGET } else { SOURCE });
-            let degrees = mean.then(|| (self.ends(TARGET), self.by(TARGET)));
-            let mean =
-                degrees.as_ref().map(|(targets, by_target)| [targets.as_ref(), &by_target.offsets]);
-            let roots =
-                if self.nodes[SOURCE] == self.nodes[TARGET] { self.nodes[SOURCE] } else { 0 };
-            Plan::new(
-                gpu,
-                TermSource { owners, basis, index, rows, others: Some(&others), mean, roots },
-            )
+    /// The pass by the nodes at `end`, if that suits it. A maximum needs each edge's message.
+    fn spreads(&self, pass: &Pass, end: usize) -> Option<Spreads> {
+        (self.aggregation != Aggregation::Max && pass.suits_nodes()).then(|| {
+            Spreads::new(pass.clone(), &self.listing(Order::Node(end)), &self.adjacency()[end])
         })
     }
 
-    fn ends(&self, end: usize) -> Arc<Matrix> {
-        let index = &self.index;
-        self.cache.topology.get_or_make(end, || {
-            keys(self.gpu, index, [end * index.pitch, 1], index.width, self.nodes[end])
+    /// The pass by edge, combined for the nodes at `end`; and a maximum's winners.
+    fn through_messages(
+        &self,
+        pass: &Pass,
+        end: usize,
+        bias: Option<&Matrix>,
+    ) -> (Matrix, Option<Matrix>) {
+        let (items, members) = (self.items, &self.adjacency()[end]);
+        let out = self.gpu.matrix(items * self.nodes[end], pass.width(), self.x.elem);
+        let rows = &pass.messages(&self.listing(Order::Cell), self.index.width, Some(&out));
+        // A mean is already in the coefficients.
+        let max = self.aggregation == Aggregation::Max && !pass.backward;
+        let aggregation = if max { Aggregation::Max } else { Aggregation::Sum };
+        let winners = Reduction { rows, members, items, aggregation }.launch(
+            self.gpu,
+            &out,
+            self.root.is_some(),
+            bias,
+        );
+        (out, winners)
+    }
+
+    fn listing(&self, order: Order) -> Arc<Listing> {
+        let (gpu, sums) = (self.gpu, accumulator(self.x.elem));
+        let key = (self.spline.clone(), self.aggregation == Aggregation::Mean, sums);
+        self.cache.plans.get_or_make((key.clone(), order), || {
+            let terms = self.cache.plans.get_or_make(key, || {
+                let [basis, index] = basis::forward(gpu, self.spline, &self.pseudo, [sums, INDEX]);
+                let graph = Some((self.index.clone(), self.nodes));
+                Terms { basis, index, rows: self.spline.rows(), graph, mean: self.mean() }
+            });
+            match order {
+                Order::Node(end) => terms.by_node(gpu, &self.adjacency()[end]),
+                Order::Cell => terms.by_cell(gpu),
+                Order::Row => terms.by_row(gpu),
+            }
         })
     }
 
-    fn by(&self, end: usize) -> Arc<Adjacency> {
-        self.cache
-            .topology
-            .get_or_make(end, || Adjacency::new(self.gpu, &self.ends(end), self.nodes[end]))
+    /// For a mean, the offsets by target.
+    fn mean(&self) -> Option<Matrix> {
+        (self.aggregation == Aggregation::Mean).then(|| self.adjacency()[TARGET].offsets.clone())
+    }
+
+    fn adjacency(&self) -> Arc<[Adjacency; 2]> {
+        self.cache.topology.get_or_make((), || Adjacency::both(self.gpu, &self.index, self.nodes))
     }
 }

@@ -7,7 +7,7 @@ mod product;
 mod sums;
 mod view;
 
-pub(crate) use gather::gather;
+pub(crate) use gather::{converted, gather, zeros};
 pub(crate) use product::{Product, outer};
 pub(crate) use sums::column_sums;
 pub(crate) use view::View;

@@ -1,24 +1,23 @@
 //! `out = left · right + bias`.
 //!
-//! A cube takes a tile of 64 × 64. It stages 16 steps of both sides in shared memory, as quads, and
-//! each unit multiplies them into its 4 × 4 in registers.
+//! A cube takes a tile of 64 × 64. It stages some steps of both sides in shared memory, and adds up
+//! their outer products.
 
 use cubecl::ir::ElemType;
 use cubecl::prelude::*;
 
 use super::view::{Sink, Source};
 use super::{View, column_sums};
-use crate::device::{Quad, UNITS, accumulator, launch, zero_quad, zero_quads};
+use crate::device::{Quad, accumulator, launch, zero_quad, zero_quads};
+use crate::patch::{Factors, Layout, Patch, place_in, power_within, total};
 use crate::{Gpu, Matrix};
 
-/// The quads of a tile's side, and the steps of a stage.
-const SIDE: usize = 16;
-const TILE: usize = 4 * SIDE;
-/// The quads from one staged step to the next, which puts them in different banks.
-const PITCH: usize = SIDE + 1;
+const USUAL_UNITS: usize = 128;
+/// The quads that a unit stages of each side.
+const TURNS: usize = 4;
 /// A long sum is cut into parts of at least this depth, until there are so many cubes.
-const SHALLOWEST_PART: usize = 512;
-const ENOUGH_CUBES: usize = 1024;
+const SHALLOWEST_PART: usize = 256;
+const ENOUGH_CUBES: usize = 512;
 
 /// The operands of a product.
 pub(crate) struct Product<'a> {
@@ -44,12 +43,12 @@ impl Product<'_> {
             "a product's sides do not fit"
         );
         let bias = bias.map_or_else(|| right.matrix.view().rows(0, 0), Matrix::view);
-        let (tiles, types) =
-            (tiles(rows, width), [left.matrix.elem, right.matrix.elem, out.matrix.elem]);
-        launch!(gpu, dense_product[parts * tiles, UNITS](
+        let (layout, types) =
+            (layout(gpu, out.matrix.elem), [left.matrix.elem, right.matrix.elem, out.matrix.elem]);
+        launch!(gpu, dense_product[parts * tiles(layout, rows, width), layout.units()](
             left.source(), right.source(), bias.source(), out.sink(add),
-            rows, depth, depth.div_ceil(parts).next_multiple_of(SIDE),
-            left.transposed, !right.transposed, types,
+            rows, depth, depth.div_ceil(parts).next_multiple_of(steps(layout)),
+            left.transposed, !right.transposed, layout, types,
         ));
     }
 }
@@ -58,7 +57,8 @@ impl Product<'_> {
 pub(crate) fn outer(gpu: &Gpu, left: View<'_>, right: View<'_>) -> Matrix {
     let ([depth, rows], width, elem) =
         (left.shape(), right.shape()[1], accumulator(left.matrix.elem));
-    let parts = (depth / SHALLOWEST_PART).min(ENOUGH_CUBES / tiles(rows, width)).max(1);
+    let parts =
+        (depth / SHALLOWEST_PART).min(ENOUGH_CUBES / tiles(layout(gpu, elem), rows, width)).max(1);
     let sums = gpu.matrix(parts * rows, width, elem);
     Product { left: left.transposed(), right, bias: None }.launch_parts(
         gpu,
@@ -69,8 +69,19 @@ pub(crate) fn outer(gpu: &Gpu, left: View<'_>, right: View<'_>) -> Matrix {
     if parts == 1 { sums } else { column_sums(gpu, &sums.reshaped(parts)).reshaped(rows) }
 }
 
-fn tiles(rows: usize, width: usize) -> usize {
-    rows.div_ceil(TILE) * width.div_ceil(TILE)
+fn layout(gpu: &Gpu, sums: ElemType) -> Layout {
+    let shared = gpu.shared_quads(sums);
+    let quads = power_within((shared / 4).isqrt()).min(16);
+    Layout::new([4 * quads, quads], USUAL_UNITS, shared)
+}
+
+fn tiles(layout: Layout, rows: usize, width: usize) -> usize {
+    rows.div_ceil(layout.rows) * width.div_ceil(layout.rows)
+}
+
+/// The steps that are staged at once.
+fn steps(layout: Layout) -> usize {
+    TURNS * layout.units() / layout.quads
 }
 
 #[cube(launch, create_dummy_kernel)]
@@ -84,65 +95,96 @@ fn dense_product<L: Float, R: Float, A: Float>(
     part_depth: usize,
     #[comptime] left_by_step: bool,
     #[comptime] right_by_step: bool,
+    #[comptime] layout: Layout,
     #[define(L, R, A)] _types: [ElemType; 3],
 ) {
-    let (across, down, unit) = (out.width.div_ceil(TILE), rows.div_ceil(TILE), UNIT_POS as usize);
-    let (first_column, top) = (CUBE_POS % across * TILE, CUBE_POS / across % down * TILE);
-    let part = CUBE_POS / across / down;
-    let mut lefts = Shared::<[Quad<A>]>::new_slice(SIDE * PITCH);
-    let mut rights = Shared::<[Quad<A>]>::new_slice(SIDE * PITCH);
-    let mut sums = zero_quads::<A>(4usize);
-    for first_step in range_stepped(part * part_depth, depth.min((part + 1) * part_depth), SIDE) {
-        stage::<L, A>(left, &mut lefts, first_step, top, left_by_step);
-        stage::<R, A>(right, &mut rights, first_step, first_column, right_by_step);
-        sync_cube();
+    let (side, quads, stage) =
+        (comptime![layout.rows], comptime![layout.quads], comptime![steps(layout)]);
+    let (across, down) = (out.width.div_ceil(side), rows.div_ceil(side));
+    let (first_column, top, part) =
+        (CUBE_POS % across * side, CUBE_POS / across % down * side, CUBE_POS / across / down);
+    // One more than a step's quads, which puts the steps in different banks.
+    let lefts = comptime![Factors::in_rows(0, quads + 1)];
+    let rights = comptime![Factors::in_rows(stage * (quads + 1), quads + 1)];
+    let mut shared =
+        Shared::<[Quad<A>]>::new_slice(comptime![layout.shared_quads().max(2 * rights.start)]);
+    let mut patch = Patch::<A>::new(layout);
+    for first_step in range_stepped(part * part_depth, depth.min((part + 1) * part_depth), stage) {
+        let of_left = fetch::<L, A>(left, first_step, top, left_by_step, layout);
+        let of_right = fetch::<R, A>(right, first_step, first_column, right_by_step, layout);
         #[unroll]
-        for step in 0..SIDE {
-            let (values, quad) =
-                (lefts[step * PITCH + unit / SIDE], rights[step * PITCH + unit % SIDE]);
-            #[unroll]
-            for m in 0..4usize {
-                sums[m] = fma(Quad::<A>::new(values.extract(m)), quad, sums[m]);
-            }
+        for turn in 0..TURNS {
+            let (left_step, left_quad) = share(turn, left_by_step, layout);
+            let (right_step, right_quad) = share(turn, right_by_step, layout);
+            shared[place_in(lefts, left_step, left_quad)] = of_left[turn];
+            shared[place_in(rights, right_step, right_quad)] = of_right[turn];
         }
         sync_cube();
+        patch.add_outer(&shared, (depth - first_step).min(stage), lefts, rights);
+        sync_cube();
     }
-    #[unroll]
-    for m in 0..4usize {
-        let (row, quad) = (top + unit / SIDE * 4 + m, sums[m]);
-        if row < rows {
-            #[unroll]
-            for n in 0..4usize {
-                let column = first_column + unit % SIDE * 4 + n;
-                out.put::<A>(part * rows + row, column, quad.extract(n) + bias.get::<A>(0, column));
-            }
+    patch.share(&mut shared, 4usize);
+    let (count, column) =
+        (rows.min(top + side) - top, first_column + UNIT_POS as usize % quads * 4);
+    let offsets = fetch_quad::<R, A>(bias, 0, column, true);
+    for place in range_stepped(UNIT_POS as usize, count * quads, comptime![layout.units()]) {
+        let sums = total::<A>(&shared, place, layout) + offsets;
+        #[unroll]
+        for lane in 0..4usize {
+            out.put::<A>(part * rows + top + place / quads, column + lane, sums.extract(lane));
         }
     }
 }
 
-/// Each unit stages one quad. Neighbours read neighbours, whether `from` has a row for each step
-/// or a column.
+/// The step and the quad that fall to this unit. Neighbours read neighbours, whether their side has
+/// a row for each step or a column.
 #[cube]
-fn stage<F: Float, A: Float>(
+fn share(
+    #[comptime] turn: usize,
+    #[comptime] by_step: bool,
+    #[comptime] layout: Layout,
+) -> (usize, usize) {
+    let (place, quads, stage) = (
+        UNIT_POS as usize + comptime![turn * layout.units()],
+        comptime![layout.quads],
+        comptime![steps(layout)],
+    );
+    if comptime![by_step] { (place / quads, place % quads) } else { (place % stage, place / stage) }
+}
+
+#[cube]
+fn fetch<F: Float, A: Float>(
     from: &Source<F>,
-    to: &mut [Quad<A>],
     first_step: usize,
     first: usize,
     #[comptime] by_step: bool,
-) {
-    let (near, far) = (UNIT_POS as usize % SIDE, UNIT_POS as usize / SIDE);
+    #[comptime] layout: Layout,
+) -> Array<Quad<A>> {
+    let mut quads = zero_quads::<A>(TURNS);
+    #[unroll]
+    for turn in 0..TURNS {
+        let (step, quad) = share(turn, by_step, layout);
+        quads[turn] = fetch_quad::<F, A>(from, first_step + step, first + 4 * quad, by_step);
+    }
+    quads
+}
+
+#[cube]
+fn fetch_quad<F: Float, A: Float>(
+    from: &Source<F>,
+    step: usize,
+    first: usize,
+    #[comptime] by_step: bool,
+) -> Quad<A> {
     let mut quad = zero_quad::<A>();
     #[unroll]
     for lane in 0..4usize {
-        if comptime![by_step] {
-            quad.insert(lane, from.get::<A>(first_step + far, first + near * 4 + lane));
+        let value = if comptime![by_step] {
+            from.get::<A>(step, first + lane)
         } else {
-            quad.insert(lane, from.get::<A>(first + far * 4 + lane, first_step + near));
-        }
+            from.get::<A>(first + lane, step)
+        };
+        quad.insert(lane, value);
     }
-    if comptime![by_step] {
-        to[far * PITCH + near] = quad;
-    } else {
-        to[near * PITCH + far] = quad;
-    }
+    quad
 }

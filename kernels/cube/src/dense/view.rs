@@ -107,14 +107,14 @@ pub(super) struct Source<F: Float> {
 #[cube]
 impl<F: Float> Source<F> {
     pub fn get<A: Float>(&self, row: usize, column: usize) -> A {
-        let mut value = A::from_int(0);
-        if row < self.rows && column < self.width {
-            let stored = if comptime![self.listed] { self.list[row] } else { row as u32 };
-            if stored != NO_ROW {
-                value = A::cast_from(self.data[self.start + stored as usize * self.pitch + column]);
-            }
-        }
-        value
+        // No branch, so that the delays of several loads overlap.
+        let inside = row < self.rows && column < self.width;
+        let stored =
+            if comptime![self.listed] { self.list[select(inside, row, 0)] } else { row as u32 };
+        let exists = inside && stored != NO_ROW;
+        let value =
+            self.data[select(exists, self.start + stored as usize * self.pitch + column, 0)];
+        select(exists, A::cast_from(value), A::from_int(0))
     }
 }
 

@@ -66,6 +66,14 @@ impl Matrix {
         Self { rows, width, pitch: width, ..self }
     }
 
+    /// The first `len` elements of one of [`Gpu::lists`], as a column.
+    pub(crate) fn list(&self, list: usize, len: usize) -> Self {
+        assert!(list < self.rows && len <= self.width, "a list lies outside its matrix");
+        let handle =
+            self.handle.clone().offset_start((list * self.pitch * self.elem.size()) as u64);
+        Self { handle, elem: self.elem, rows: len, width: 1, pitch: 1 }
+    }
+
     /// How many elements one load can take from any row: four or one.
     pub(crate) fn vector_size(&self) -> usize {
         if self.width.is_multiple_of(4) && self.pitch.is_multiple_of(4) { 4 } else { 1 }

@@ -6,15 +6,20 @@ mod matrix;
 mod rows;
 
 use cubecl::client::Client;
-use cubecl::ir::{ElemType, FloatKind, UIntKind};
+use cubecl::ir::{ElemType, FloatKind, IntKind, UIntKind};
 use cubecl::prelude::*;
 
 pub use matrix::Matrix;
 pub(crate) use rows::*;
 
 pub(crate) const U32: ElemType = ElemType::UInt(UIntKind::U32);
+/// The type that callers' indices usually have. Sort keys take it too, and so share their kernels.
+pub(crate) const INDEX: ElemType = ElemType::Int(IntKind::I32);
 /// The units of a cube, unless a kernel needs another number.
 pub(crate) const UNITS: usize = 256;
+/// With more, fewer than three cubes would fit on a processor of the largest GPUs.
+const MOST_SHARED_BYTES: usize = 74 << 10;
+const TABLE_BYTES: usize = 1 << 10;
 
 /// The type that sums of `elem` are kept in.
 pub(crate) fn accumulator(elem: ElemType) -> ElemType {
@@ -49,19 +54,38 @@ impl Gpu {
         }
     }
 
-    pub(crate) fn indices(&self, len: usize) -> Matrix {
-        self.matrix(len, 1, U32)
+    /// Rows that are aligned so that each can also be bound alone.
+    pub(crate) fn lists(&self, count: usize, len: usize, elem: ElemType) -> Matrix {
+        Matrix {
+            width: len,
+            ..self.matrix(count, len.max(1).next_multiple_of(self.alignment(elem)), elem)
+        }
     }
 
-    /// A column that holds `indices`.
-    pub(crate) fn upload(&self, indices: &[u32]) -> Matrix {
-        Matrix::new(
-            self,
-            self.client.create_from_slice(u32::as_bytes(indices)),
-            U32,
-            [indices.len(), 1],
-            1,
-        )
+    /// How many quads of `elem` a cube may keep in shared memory, besides a short table.
+    pub(crate) fn shared_quads(&self, elem: ElemType) -> usize {
+        let bytes = self.client.properties().hardware.max_shared_memory_size;
+        (bytes.min(MOST_SHARED_BYTES) - TABLE_BYTES) / (4 * elem.size())
+    }
+
+    /// A column for each of `lists`. They travel together, because an upload costs more than a launch.
+    pub(crate) fn upload<const N: usize>(&self, lists: [&[u32]; N]) -> [Matrix; N] {
+        let (mut words, alignment) = (Vec::new(), self.alignment(U32));
+        let places = lists.map(|list| {
+            let start = words.len();
+            words.extend_from_slice(list);
+            words.resize(words.len().max(start + 1).next_multiple_of(alignment), 0);
+            (start * size_of::<u32>(), list.len())
+        });
+        let handle = self.client.create_from_slice(u32::as_bytes(&words));
+        places.map(|(start, len)| {
+            Matrix::new(self, handle.clone().offset_start(start as u64), U32, [len, 1], 1)
+        })
+    }
+
+    /// A buffer can be bound from every multiple of this many elements on.
+    fn alignment(&self, elem: ElemType) -> usize {
+        self.client.properties().memory.alignment as usize / elem.size()
     }
 
     /// At least `cubes` cubes, in two dimensions where one cannot hold them.

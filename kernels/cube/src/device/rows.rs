@@ -28,24 +28,22 @@ impl<F: Scalar, N: Size> Rows<F, N> {
         self.data[row * self.pitch + column] = Vector::new(value);
     }
 
-    /// Quad `quad` of `row`, with zeros past the row's end.
+    /// Quad `quad` of `row`, which starts within it; with zeros past its end. There is no branch, so
+    /// that the delays of several loads overlap.
     pub fn quad<A: Numeric>(&self, row: usize, quad: usize) -> Quad<A> {
         let size = N::value();
-        let (start, column) = (row * self.pitch, quad * 4);
-        let mut value = Quad::<A>::new(A::from_int(0));
         if comptime![size == 4] {
-            if column < self.width {
-                value = Quad::<A>::cast_from(self.data[start / 4 + quad]);
-            }
+            Quad::<A>::cast_from(self.data[row * (self.pitch / 4) + quad])
         } else {
+            let (start, last) = (row * self.pitch + 4 * quad, self.width - 4 * quad - 1);
+            let mut value = Quad::<A>::new(A::cast_from(self.data[start].extract(0usize)));
             #[unroll]
-            for lane in 0..4usize {
-                if column + lane < self.width {
-                    value.insert(lane, A::cast_from(self.get(row, column + lane)));
-                }
+            for lane in 1..4usize {
+                let element = A::cast_from(self.data[start + last.min(lane)].extract(0usize));
+                value.insert(lane, select(lane <= last, element, A::from_int(0)));
             }
+            value
         }
-        value
     }
 
     /// Stores as much of quad `quad` as `row` has room for.

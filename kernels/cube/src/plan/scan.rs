@@ -1,104 +1,63 @@
-//! Prefix sums and searches, of which the sorts and compactions are made.
+//! Prefix sums and searches, of which the sorts and selections are made.
 
 use cubecl::prelude::*;
 
-use crate::device::{UNITS, element, launch};
+use crate::device::{Table, U32, UNITS, element, launch};
 use crate::{Gpu, Matrix};
 
-/// Replaces each row of `counts` by its exclusive prefix sums, and returns the rows' totals.
-pub(super) fn scan(gpu: &Gpu, counts: &Matrix) -> Matrix {
-    let totals = gpu.indices(counts.rows);
-    launch!(gpu, scan_rows[counts.rows, UNITS](counts.buffer(), totals.buffer(), counts.width));
-    totals
-}
+/// A cube is scanned as this many groups of this many units.
+const SIDE: usize = UNITS.isqrt();
 
-/// For each key up to and including `keys`, where it starts in `sorted`; or `through` at that place.
-pub(super) fn starts(gpu: &Gpu, sorted: &Matrix, keys: usize, through: Option<&Matrix>) -> Matrix {
-    let starts = gpu.indices(keys + 1);
-    let map = through.unwrap_or(sorted);
-    launch!(
-        gpu,
-        find_starts[keys + 1](
-            sorted.buffer(),
-            map.buffer(),
-            starts.buffer(),
-            sorted.rows,
-            keys,
-            through.is_some()
-        )
-    );
+/// For each list of `sorted`, and each key up to and including `keys`, where that key starts.
+pub(super) fn starts(gpu: &Gpu, sorted: &Matrix, keys: usize) -> Matrix {
+    let starts = gpu.lists(sorted.rows, keys + 1, U32);
+    launch!(gpu, find_starts[sorted.rows * (keys + 1)](sorted.rows(), starts.rows(), sorted.rows));
     starts
 }
 
 /// The sum of `value` over the units before this one, and over all. Every unit must call it.
 #[cube]
 pub(crate) fn scan_cube(value: u32) -> (u32, u32) {
-    let (mut sums, unit) = (Shared::<[u32]>::new_slice(UNITS), UNIT_POS as usize);
-    let mut sum = value;
+    let (mut values, mut groups) =
+        (Shared::<[u32]>::new_slice(UNITS), Shared::<[u32]>::new_slice(SIDE));
+    let (unit, mut before, mut total) = (UNIT_POS as usize, 0u32, 0u32);
+    values[unit] = value;
+    sync_cube();
     #[unroll]
-    for step in 0..comptime![UNITS.ilog2()] {
-        let distance = comptime![1_usize << step];
-        sums[unit] = sum;
-        sync_cube();
-        if unit >= distance {
-            sum += sums[unit - distance];
-        }
-        sync_cube();
+    for member in 0..SIDE {
+        before += select(member < unit % SIDE, values[unit / SIDE * SIDE + member], 0);
     }
-    sums[unit] = sum;
+    if unit % SIDE == SIDE - 1 {
+        groups[unit / SIDE] = before + value;
+    }
     sync_cube();
-    let total = sums[UNITS - 1];
-    sync_cube();
-    (sum - value, total)
+    #[unroll]
+    for group in 0..SIDE {
+        before += select(group < unit / SIDE, groups[group], 0);
+        total += groups[group];
+    }
+    (before, total)
 }
 
-/// The first place in `start..end` whose value is at least `key`, or `end`.
+/// The first place in `list` whose key is at least `key`, or its length.
 #[cube]
-pub(crate) fn lower_bound(sorted: &[u32], start: usize, end: usize, key: usize) -> usize {
-    let (mut low, mut high) = (start, end);
+pub(super) fn lower_bound(sorted: &Table<u32>, list: usize, key: usize) -> u32 {
+    let (mut low, mut high) = (0usize, sorted.width);
     while low < high {
         let middle = low + (high - low) / 2;
-        if (sorted[middle] as usize) < key {
+        if (sorted.get(list, middle) as usize) < key {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    low
-}
-
-/// One cube for each row; there are few enough for one grid dimension.
-#[cube(launch, create_dummy_kernel)]
-fn scan_rows(counts: &mut [u32], totals: &mut [u32], width: usize) {
-    let mut carry = 0u32;
-    for start in range_stepped(0, width, UNITS) {
-        let (column, mut count) = (start + UNIT_POS as usize, 0u32);
-        if column < width {
-            count = counts[CUBE_POS * width + column];
-        }
-        let (before, total) = scan_cube(count);
-        if column < width {
-            counts[CUBE_POS * width + column] = carry + before;
-        }
-        carry += total;
-    }
-    if UNIT_POS == 0 {
-        totals[CUBE_POS] = carry;
-    }
+    low as u32
 }
 
 #[cube(launch, create_dummy_kernel)]
-fn find_starts(
-    sorted: &[u32],
-    map: &[u32],
-    starts: &mut [u32],
-    len: usize,
-    keys: usize,
-    #[comptime] mapped: bool,
-) {
-    let key = element();
-    if key <= keys {
-        let place = lower_bound(sorted, 0, len, key);
-        starts[key] = if comptime![mapped] { map[place] } else { place as u32 };
+fn find_starts(sorted: &Table<u32>, starts: &mut Table<u32>, lists: usize) {
+    let (list, key) = (element() / starts.width, element() % starts.width);
+    if list < lists {
+        starts.set(list, key, lower_bound(sorted, list, key));
     }
 }

@@ -2,7 +2,7 @@
 
 use burn_spline_core::recurrent::{Cell, Inputs, Parameters, Widths};
 
-use super::{Layer, Trail, weights};
+use super::{Layer, Trail, table, weights};
 use crate::Matrix;
 use crate::dense::{Product, column_sums, gather, outer};
 
@@ -37,12 +37,8 @@ impl Layer<'_> {
                     .walk
                     .final_states(self.batch)
                     .map(|(sequence, state)| (state - size, sequence));
-                gather(
-                    gpu,
-                    &self.of_direction(h, direction).listed(&gpu.table(tokens, ends)),
-                    &states.view(),
-                    true,
-                );
+                let [ends] = gpu.upload([&table(tokens, ends)]);
+                gather(gpu, &self.of_direction(h, direction).listed(&ends), &states.view(), true);
             }
             self.by_rank(c, direction, trail, &carries.view());
             self.walk_backward(own, trail, &states, &carries);
@@ -93,9 +89,7 @@ impl Layer<'_> {
     ) {
         let (gpu, steps, [_, weights]) = (self.gpu, self.steps(trail, carries), weights(own));
         let Some(projection) = &own.projection else {
-            let transposed = gpu.matrix(weights.width, weights.rows, weights.elem);
-            gather(gpu, &weights.view().transposed(), &transposed.view(), false);
-            return steps.spans().rev().for_each(|span| steps.backward(span, &transposed, states));
+            return steps.backward_through(weights, states);
         };
         let unprojected = self.sums(states.rows, self.widths.hidden);
         for step in (0..trail.walk.steps()).rev() {
@@ -108,7 +102,7 @@ impl Layer<'_> {
                 [states, &unprojected].map(|matrix| matrix.view().rows(tokens.start, tokens.len()));
             Product { left, right: projection.view().transposed(), bias: None }
                 .launch(gpu, &out, false);
-            steps.backward(step..step + 1, weights, &unprojected);
+            steps.backward(step, weights, &unprojected);
         }
     }
 
@@ -135,13 +129,14 @@ impl Layer<'_> {
                 bias
             })
         };
-        let previous = || gpu.table(states.rows, trail.walk.previous_states().enumerate());
         Parameters {
             input: wanted
                 .input
                 .then(|| outer(gpu, self.x.view().listed(&trail.places), self.gates(trail, 0))),
             state: wanted.state.then(|| {
-                outer(gpu, trail.states.view().listed(&previous()), self.gates(trail, second))
+                let [previous] =
+                    gpu.upload([&table(states.rows, trail.walk.previous_states().enumerate())]);
+                outer(gpu, trail.states.view().listed(&previous), self.gates(trail, second))
             }),
             input_bias: bias(0, wanted.input_bias),
             state_bias: bias(second, wanted.state_bias),

@@ -11,21 +11,42 @@ use crate::device::Table;
 /// Past this the activations are flat even in `f64`, and some devices' overflow.
 const SATURATION: f32 = 40.0;
 
-/// One unit's place in the records.
+/// The slots of a record, but for a projection's.
+const SLOTS: usize = 6;
+
+/// One unit's slots of one token's record. Loading them early hides their delay behind a product.
 #[derive(CubeType)]
-pub(super) struct Slots {
-    pub token: usize,
-    pub unit: usize,
-    pub hidden: usize,
+pub(super) struct Record<A: Float> {
+    slots: Array<A>,
+    token: usize,
+    unit: usize,
+    hidden: usize,
 }
 
 #[cube]
-impl Slots {
-    fn get<A: Float>(&self, records: &Table<A>, #[comptime] slot: usize) -> A {
-        records.get(self.token, slot * self.hidden + self.unit)
+impl<A: Float> Record<A> {
+    /// The first `count` slots.
+    pub fn load(
+        records: &Table<A>,
+        token: usize,
+        unit: usize,
+        hidden: usize,
+        #[comptime] count: usize,
+    ) -> Record<A> {
+        let mut slots = Array::<A>::new(SLOTS);
+        #[unroll]
+        for slot in 0..count {
+            slots[slot] = records.get(token, slot * hidden + unit);
+        }
+        Record::<A> { slots, token, unit, hidden }
     }
 
-    fn set<A: Float>(&self, records: &mut Table<A>, #[comptime] slot: usize, value: A) {
+    pub fn get(&self, #[comptime] slot: usize) -> A {
+        self.slots[slot]
+    }
+
+    fn set(&mut self, records: &mut Table<A>, #[comptime] slot: usize, value: A) {
+        self.slots[slot] = value;
         records.set(self.token, slot * self.hidden + self.unit, value);
     }
 }
@@ -34,29 +55,29 @@ impl Slots {
 #[cube]
 pub(super) fn forward<A: Float>(
     records: &mut Table<A>,
-    at: &Slots,
+    record: &mut Record<A>,
     state: &Array<A>,
     carry: A,
     #[comptime] cell: Cell,
     #[comptime] wide: bool,
 ) -> (A, A) {
-    let first = sigmoid::<A>(at.get::<A>(&*records, 0usize) + state[0], wide);
-    let second = sigmoid::<A>(at.get::<A>(&*records, 1usize) + state[1], wide);
-    at.set::<A>(records, 0usize, first);
-    at.set::<A>(records, 1usize, second);
+    let first = sigmoid::<A>(record.get(0usize) + state[0], wide);
+    let second = sigmoid::<A>(record.get(1usize) + state[1], wide);
+    record.set(records, 0usize, first);
+    record.set(records, 1usize, second);
     if comptime![cell == Cell::Lstm] {
-        let g = tanh::<A>(at.get::<A>(&*records, 2usize) + state[2], wide);
-        let o = sigmoid::<A>(at.get::<A>(&*records, 3usize) + state[3], wide);
-        at.set::<A>(records, 2usize, g);
-        at.set::<A>(records, 3usize, o);
-        at.set::<A>(records, 4usize, carry);
+        let g = tanh::<A>(record.get(2usize) + state[2], wide);
+        let o = sigmoid::<A>(record.get(3usize) + state[3], wide);
+        record.set(records, 2usize, g);
+        record.set(records, 3usize, o);
+        record.set(records, 4usize, carry);
         let c = second * carry + first * g;
         (o * tanh::<A>(c, wide), c)
     } else {
-        let n = tanh::<A>(at.get::<A>(&*records, 2usize) + first * state[2], wide);
-        at.set::<A>(records, 2usize, n);
-        at.set::<A>(records, 3usize, state[2]);
-        at.set::<A>(records, 4usize, carry - n);
+        let n = tanh::<A>(record.get(2usize) + first * state[2], wide);
+        record.set(records, 2usize, n);
+        record.set(records, 3usize, state[2]);
+        record.set(records, 4usize, carry - n);
         let h = n + second * (carry - n);
         (h, h)
     }
@@ -66,39 +87,35 @@ pub(super) fn forward<A: Float>(
 #[cube]
 pub(super) fn backward<A: Float>(
     records: &mut Table<A>,
-    at: &Slots,
+    record: &mut Record<A>,
     output: A,
     carry: A,
     #[comptime] cell: Cell,
     #[comptime] wide: bool,
 ) -> A {
     let one = A::from_int(1);
-    let (first, second) = (at.get::<A>(&*records, 0usize), at.get::<A>(&*records, 1usize));
+    let (first, second) = (record.get(0usize), record.get(1usize));
     let (first_slope, second_slope) = (first * (one - first), second * (one - second));
-    let (third, fourth, fifth) = (
-        at.get::<A>(&*records, 2usize),
-        at.get::<A>(&*records, 3usize),
-        at.get::<A>(&*records, 4usize),
-    );
+    let (third, fourth, fifth) = (record.get(2usize), record.get(3usize), record.get(4usize));
     if comptime![cell == Cell::Lstm] {
         let (g, o, c) = (third, fourth, fifth);
         let squashed = tanh::<A>(second * c + first * g, wide);
         let total = carry + output * o * (one - squashed * squashed);
-        at.set::<A>(records, 0usize, total * g * first_slope);
-        at.set::<A>(records, 1usize, total * c * second_slope);
-        at.set::<A>(records, 2usize, total * first * (one - g * g));
-        at.set::<A>(records, 3usize, output * squashed * o * (one - o));
+        record.set(records, 0usize, total * g * first_slope);
+        record.set(records, 1usize, total * c * second_slope);
+        record.set(records, 2usize, total * first * (one - g * g));
+        record.set(records, 3usize, output * squashed * o * (one - o));
         total * second
     } else {
         let (n, state, gap, total) = (third, fourth, fifth, output + carry);
         let new = total * (one - second) * (one - n * n);
         #[unroll]
         for side in 0..2usize {
-            at.set::<A>(records, comptime![3 * side], new * state * first_slope);
-            at.set::<A>(records, comptime![3 * side + 1], total * gap * second_slope);
+            record.set(records, comptime![3 * side], new * state * first_slope);
+            record.set(records, comptime![3 * side + 1], total * gap * second_slope);
         }
-        at.set::<A>(records, 2usize, new);
-        at.set::<A>(records, 5usize, new * first);
+        record.set(records, 2usize, new);
+        record.set(records, 5usize, new * first);
         total * second
     }
 }

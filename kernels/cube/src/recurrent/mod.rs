@@ -5,6 +5,8 @@
 
 mod backward;
 mod cell;
+mod resident;
+mod step;
 mod steps;
 
 use burn_spline_core::recurrent::{Batch, Cell, NO_ROW, Parameters, Walk, Widths};
@@ -40,6 +42,8 @@ pub struct Trail {
     ranks: Matrix,
     /// The token of each place.
     tokens: Matrix,
+    /// The final state of each sequence.
+    last: Matrix,
     states: Matrix,
     records: Matrix,
 }
@@ -66,11 +70,15 @@ impl Layer<'_> {
             );
             self.walk_forward(own, &trail, &carries);
 
-            let (states, last) =
-                (trail.states.view(), gpu.table(size, trail.walk.final_states(self.batch)));
+            let states = trail.states.view();
             let outputs = states.clone().rows(size, trail.places.rows).listed(&trail.tokens);
             gather(gpu, &outputs, &output.view().columns(direction * state, state), false);
-            gather(gpu, &states.listed(&last), &self.of_direction(&final_h, direction), false);
+            gather(
+                gpu,
+                &states.listed(&trail.last),
+                &self.of_direction(&final_h, direction),
+                false,
+            );
             gather(
                 gpu,
                 &carries.view().listed(&trail.ranks),
@@ -91,31 +99,41 @@ impl Layer<'_> {
             bias: own.input_bias.as_ref(),
         };
         inputs.launch(self.gpu, &self.gates(trail, 0), false);
-        for span in steps.spans() {
-            let tokens = trail.walk.tokens(span.start);
-            steps.forward(span, state, own.state_bias.as_ref(), &trail.states);
-            if let Some(projection) = &own.projection {
-                let left = self.unprojected(trail).rows(tokens.start, tokens.len());
-                let states =
-                    trail.states.view().rows(self.batch.size() + tokens.start, tokens.len());
-                Product { left, right: projection.view(), bias: None }
-                    .launch(self.gpu, &states, false);
-            }
+        let bias = own.state_bias.as_ref();
+        let Some(projection) = &own.projection else {
+            return steps.forward_through(state, bias, &trail.states);
+        };
+        for step in 0..trail.walk.steps() {
+            let tokens = trail.walk.tokens(step);
+            steps.forward(step, state, bias, &trail.states);
+            let left = self.unprojected(trail).rows(tokens.start, tokens.len());
+            let states = trail.states.view().rows(self.batch.size() + tokens.start, tokens.len());
+            Product { left, right: projection.view(), bias: None }.launch(self.gpu, &states, false);
         }
     }
 
     fn trail(&self, direction: usize) -> Trail {
         let (gpu, walk) = (self.gpu, self.batch.walks(1, direction == 1).remove(0));
-        let inverse =
-            |len, list: &[u32]| gpu.table(len, list.iter().map(|&at| at as usize).zip(0..));
+        let (size, inverse) = (self.batch.size(), |len, list: &[u32]| {
+            table(len, list.iter().map(|&at| at as usize).zip(0..))
+        });
+        let [sequences, starts, places, ranks, tokens, last] = gpu.upload([
+            &walk.sequences,
+            &[&walk.starts[..], &[walk.places.len() as u32]].concat(),
+            &walk.places,
+            &inverse(size, &walk.sequences),
+            &inverse(self.batch.places(), &walk.places),
+            &table(size, walk.final_states(self.batch)),
+        ]);
         let slots = Cell::RECORDED.max(self.cell.state_gradients() + self.cell.gates())
             + usize::from(self.is_projected());
         Trail {
-            sequences: gpu.upload(&walk.sequences),
-            starts: gpu.upload(&[&walk.starts[..], &[walk.places.len() as u32]].concat()),
-            places: gpu.upload(&walk.places),
-            ranks: inverse(self.batch.size(), &walk.sequences),
-            tokens: inverse(self.batch.places(), &walk.places),
+            sequences,
+            starts,
+            places,
+            ranks,
+            tokens,
+            last,
             states: self.sums(walk.states(), self.widths.state),
             records: self.sums(walk.places.len(), slots * self.widths.hidden),
             walk,
@@ -191,13 +209,11 @@ impl Layer<'_> {
     }
 }
 
-impl Gpu {
-    /// A list of `len` rows, which has `entries` and is [`NO_ROW`] elsewhere.
-    fn table(&self, len: usize, entries: impl Iterator<Item = (usize, usize)>) -> Matrix {
-        let mut table = vec![NO_ROW; len];
-        entries.for_each(|(at, row)| table[at] = row as u32);
-        self.upload(&table)
-    }
+/// A list of `len` rows, which has `entries` and is [`NO_ROW`] elsewhere.
+fn table(len: usize, entries: impl Iterator<Item = (usize, usize)>) -> Vec<u32> {
+    let mut table = vec![NO_ROW; len];
+    entries.for_each(|(at, row)| table[at] = row as u32);
+    table
 }
 
 fn weights(own: &Parameters<Option<Matrix>>) -> [&Matrix; 2] {

@@ -1,20 +1,15 @@
 //! The sum, mean or maximum of each group of rows.
-//!
-//! A unit takes one group and one channel. So that a large group is not left to one unit, a first
-//! launch settles every *heat*: an aligned run of rows that are all in the same group.
 
-pub(crate) mod max;
-mod sum;
+mod reduce;
 
 use burn_spline_core::{Aggregation, Groups};
 use cubecl::ir::ElemType;
 use cubecl::prelude::*;
 
+pub(crate) use self::reduce::Reduction;
 use crate::device::{Table, accumulator, element, launch};
 use crate::plan::{Adjacency, degree};
 use crate::{Gpu, Matrix};
-
-const HEAT: usize = 256;
 
 /// [`Groups`] on a device. There is at least one row.
 pub struct Segments {
@@ -28,23 +23,19 @@ impl Segments {
     pub fn new(gpu: Gpu, groups: &Groups) -> Self {
         let (offsets, rows) = groups.members();
         let ends: Vec<_> = rows.iter().map(|&row| groups.assignment()[row as usize]).collect();
-        let [offsets, edges, ends] = [offsets, rows, &ends].map(|list| gpu.upload(list));
-        Self {
-            assignment: gpu.upload(groups.assignment()),
-            members: Adjacency { offsets, edges, ends },
-            gpu,
-        }
+        let [assignment, offsets, edges, ends] =
+            gpu.upload([groups.assignment(), offsets, rows, &ends]);
+        Self { assignment, members: Adjacency { offsets, edges, ends }, gpu }
     }
 
     /// A row for each item and group, 0 if that is empty; and under a maximum each element's row.
     pub fn forward(&self, x: &Matrix, aggregation: Aggregation) -> (Matrix, Option<Matrix>) {
         let items = x.rows / self.assignment.rows;
         x.assert_is([items * self.assignment.rows, x.width], x.elem);
-        if aggregation == Aggregation::Max {
-            let (out, winners) = max::reduce(&self.gpu, x, &self.members, items, false, None);
-            return (out, Some(winners));
-        }
-        (sum::reduce(&self.gpu, x, &self.members, items, aggregation == Aggregation::Mean), None)
+        let out = self.gpu.matrix(items * self.members.nodes(), x.width, x.elem);
+        let reduction = Reduction { rows: x, members: &self.members, items, aggregation };
+        let winners = reduction.launch(&self.gpu, &out, false, None);
+        (out, winners)
     }
 
     /// The gradient of `x`, from that of the result.
@@ -54,7 +45,7 @@ impl Segments {
         winners: Option<&Matrix>,
         aggregation: Aggregation,
     ) -> Matrix {
-        let (Self { gpu, assignment, members }, groups) = (self, self.members.offsets.rows - 1);
+        let (Self { gpu, assignment, members }, groups) = (self, self.members.nodes());
         let (items, winners) =
             (grad.rows / groups, winners.filter(|_| aggregation == Aggregation::Max));
         grad.assert_is([items * groups, grad.width], grad.elem);

@@ -1,24 +1,29 @@
-//! The three kernels over a [`Plan`] that every layer and gradient is made of: the product, the
-//! weights' gradient and the coefficients' gradient.
+//! The products that every layer and gradient is made of. There are two ways to take them.
+//!
+//! [`by_edge`] multiplies edges that lie in one cell of the spline, and so share their weight rows.
+//! That costs the same however fine the kernel is. [`by_node`] first sums a node's edges for each
+//! weight row, which costs less where a node has more terms than the kernel has rows.
 
-mod dots;
+pub(crate) mod by_edge;
+pub(crate) mod by_node;
+mod gradients;
+mod multiply;
 mod operands;
-mod outer;
-mod patch;
-mod product;
+mod stencil;
 mod tune;
 
+pub(crate) use operands::Features;
+pub(crate) use stencil::Stencil;
 #[cfg(feature = "inspect")]
 pub use tune::TILINGS;
 
-use crate::plan::{Owners, Plan};
 use crate::{Gpu, Matrix};
 
-/// A plan, the weights that its rows stand for, and the others' side of the layer.
+/// A layer's weights, and the features that one pass through it fetches.
 #[derive(Clone)]
 pub(crate) struct Pass {
     pub gpu: Gpu,
-    pub plan: Plan,
+    pub stencil: Stencil,
     /// `[K · inputs, outputs]`.
     pub weight: Matrix,
     /// `[inputs, outputs]`.
@@ -26,33 +31,32 @@ pub(crate) struct Pass {
     pub inputs: usize,
     /// The number of sets of features.
     pub items: usize,
-    /// A row for each item and other: inputs going forward, and gradients of outputs going back.
-    pub others: Matrix,
-    /// Under a maximum, for each element of `others`, the one edge that its gradient reaches.
-    pub winners: Option<Matrix>,
+    /// The sources' inputs going forward, and going back the gradients of the targets' outputs.
+    pub features: Features,
+    pub backward: bool,
 }
 
 impl Pass {
     /// The number of weight rows, the root included.
     fn rows(&self) -> usize {
-        self.plan.rows + usize::from(self.root.is_some())
+        self.stencil.rows + usize::from(self.root.is_some())
     }
 
-    /// How many elements one load can take from the weights.
-    fn weight_vector_size(&self) -> usize {
-        self.root.iter().fold(self.weight.vector_size(), |size, root| size.min(root.vector_size()))
+    /// The width of the result.
+    pub fn width(&self) -> usize {
+        if self.backward { self.inputs } else { self.weight.width }
     }
 
-    /// The edges in the order of their ranks, where they own the terms.
-    fn ranked_edges(&self) -> Option<&Matrix> {
-        match &self.plan.owners {
-            Owners::Nodes(_) => None,
-            Owners::Edges(order) => Some(order),
-        }
+    /// The quads of a row of features.
+    fn depth(&self) -> usize {
+        self.features.rows.width.div_ceil(4)
     }
-}
 
-/// The quads in a tile of a matrix `width` wide: a power of two, up to 16.
-fn tile_quads(width: usize) -> usize {
-    width.div_ceil(4).next_power_of_two().min(16)
+    fn sums(&self) -> cubecl::ir::ElemType {
+        crate::device::accumulator(self.weight.elem)
+    }
+
+    fn shared_quads(&self) -> usize {
+        self.gpu.shared_quads(self.sums())
+    }
 }

@@ -1,53 +1,63 @@
-//! A pass as its kernels see it.
+//! A pass's features and weights, as its kernels see them.
 
 use cubecl::prelude::*;
 
 use super::Pass;
+use crate::Matrix;
 use crate::device::{Quad, Rows, zero_quad, zero_quads};
-use crate::plan::NO_ORIGIN;
+use crate::plan::NO_EDGE;
 
-/// The terms, and the rows that they fetch.
+/// A row for each item and node.
+#[derive(Clone)]
+pub(crate) struct Features {
+    pub rows: Matrix,
+    /// Under a maximum, for each element, the one edge that its gradient reaches.
+    pub winners: Option<Matrix>,
+}
+
+impl Features {
+    pub(super) fn vector_size(&self) -> usize {
+        self.winners.iter().fold(self.rows.vector_size(), |size, of| size.min(of.vector_size()))
+    }
+
+    pub(super) fn fetched<F: Float, N: Size>(&self, items: usize) -> FetchedLaunch<F, N> {
+        let (Self { rows, winners }, quads) = (self, self.rows.width.div_ceil(4));
+        let or_any = winners.as_ref().unwrap_or(rows);
+        FetchedLaunch::new(
+            rows.rows(),
+            or_any.rows(),
+            rows.rows / items.max(1),
+            quads,
+            winners.is_some(),
+        )
+    }
+}
+
 #[derive(CubeLaunch, CubeType)]
-pub(super) struct Summands<F: Float, A: Float, N: Size> {
-    pub pair_starts: Box<[u32]>,
-    pub others: Box<[u32]>,
-    pub origins: Box<[u32]>,
-    coefficients: Box<[A]>,
-    features: Rows<F, N>,
+pub(super) struct Fetched<F: Float, N: Size> {
+    rows: Rows<F, N>,
     winners: Rows<u32, N>,
-    others_per_item: usize,
-    support: usize,
+    nodes: usize,
+    #[cube(comptime)]
+    pub quads: usize,
     #[cube(comptime)]
     masked: bool,
 }
 
 #[cube]
-impl<F: Float, A: Float, N: Size> Summands<F, A, N> {
-    /// A quad of the row that `term` fetches; under a maximum, 0 where its edge did not win.
-    pub fn fetch(&self, term: usize, item: usize, quad: usize) -> Quad<A> {
-        let row = item * self.others_per_item + self.others[term] as usize;
-        let mut value = self.features.quad::<A>(row, quad);
+impl<F: Float, N: Size> Fetched<F, N> {
+    /// A quad of a node's row; under a maximum, 0 where `edge` did not win. Past the row's end the
+    /// last quad repeats, so that loads need no test.
+    pub fn quad<A: Float>(&self, item: usize, node: usize, edge: u32, quad: usize) -> Quad<A> {
+        let (row, quad) = (item * self.nodes + node, quad.min(comptime![self.quads - 1]));
+        let value = self.rows.quad::<A>(row, quad);
         if comptime![self.masked] {
-            let origin = self.origins[term];
-            if origin != NO_ORIGIN {
-                let edge = Quad::<u32>::new(origin / self.support as u32);
-                value = select_many(
-                    self.winners.quad::<u32>(row, quad).equal(&edge),
-                    value,
-                    zero_quad::<A>(),
-                );
-            }
+            let edges = Quad::<u32>::new(edge);
+            let winners = select(edge == NO_EDGE, edges, self.winners.quad::<u32>(row, quad));
+            select_many(winners.equal(&edges), value, zero_quad::<A>())
+        } else {
+            value
         }
-        value
-    }
-
-    /// A quad of `Σ coefficient · row` over the terms of `pair`.
-    pub fn sum(&self, pair: usize, item: usize, quad: usize) -> Quad<A> {
-        let mut sum = zero_quad::<A>();
-        for term in self.pair_starts[pair] as usize..self.pair_starts[pair + 1] as usize {
-            sum = fma(Quad::<A>::new(self.coefficients[term]), self.fetch(term, item, quad), sum);
-        }
-        sum
     }
 }
 
@@ -57,100 +67,98 @@ pub(super) struct Weights<F: Float, N: Size> {
     weight: Rows<F, N>,
     root: Rows<F, N>,
     root_row: usize,
-    /// The number of rows that exist.
-    pub rows: usize,
     #[cube(comptime)]
     inputs: usize,
+    #[cube(comptime)]
+    output_quads: usize,
+    #[cube(comptime)]
+    transposed: bool,
 }
 
 #[cube]
 impl<F: Float, N: Size> Weights<F, N> {
-    /// Four quads: inputs `4 · input_quad..` by outputs `4 · output_quad..` of `row`.
-    pub fn block<A: Float>(
+    /// What quad `quad` of the features is multiplied by in `row`: four quads for each of `count`
+    /// quads of the result, which lie `step` apart. Those past its end hold anything.
+    pub fn blocks<A: Float>(
         &self,
         row: usize,
-        input_quad: usize,
-        output_quad: usize,
+        quad: usize,
+        column: usize,
+        #[comptime] step: usize,
+        #[comptime] count: usize,
     ) -> Array<Quad<A>> {
-        let mut block = zero_quads::<A>(4usize);
+        let mut read = zero_quads::<A>(comptime![4 * count]);
         if row == self.root_row {
-            self.read::<A>(&self.root, 0, input_quad, output_quad, &mut block);
+            self.read::<A>(&self.root, 0, quad, column, step, count, &mut read);
         } else {
-            self.read::<A>(&self.weight, row, input_quad, output_quad, &mut block);
+            self.read::<A>(&self.weight, row, quad, column, step, count, &mut read);
         }
-        block
+        let mut blocks = Array::<Quad<A>>::new(comptime![4 * count]);
+        #[unroll]
+        for at in 0..comptime![4 * count] {
+            let mut values = read[at];
+            if comptime![self.transposed] {
+                #[unroll]
+                for lane in 0..4usize {
+                    values.insert(
+                        lane,
+                        read[comptime![at / 4 * 4 + lane]].extract(comptime![at % 4]),
+                    );
+                }
+            } else if comptime![!self.inputs.is_multiple_of(4)] {
+                let exists = 4 * quad + comptime![at % 4] < comptime![self.inputs];
+                values = select(exists, values, zero_quad::<A>());
+            }
+            blocks[at] = values;
+        }
+        blocks
     }
 
     fn read<A: Float>(
         &self,
         from: &Rows<F, N>,
         row: usize,
-        input_quad: usize,
-        output_quad: usize,
-        block: &mut Array<Quad<A>>,
+        quad: usize,
+        column: usize,
+        #[comptime] step: usize,
+        #[comptime] count: usize,
+        to: &mut Array<Quad<A>>,
     ) {
+        let (inputs, transposed) = (comptime![self.inputs], comptime![self.transposed]);
         #[unroll]
-        for i in 0..4usize {
-            if input_quad * 4 + i < self.inputs {
-                block[i] = from.quad::<A>(row * self.inputs + input_quad * 4 + i, output_quad);
+        for at in 0..comptime![4 * count] {
+            let last =
+                comptime![(if transposed { inputs.div_ceil(4) } else { self.output_quads }) - 1];
+            let own = (column + comptime![at / 4 * step]).min(last);
+            let mut input = 4 * if comptime![transposed] { own } else { quad } + comptime![at % 4];
+            if comptime![!inputs.is_multiple_of(4)] {
+                input = input.min(comptime![inputs - 1]);
             }
+            to[at] = from
+                .quad::<A>(row * inputs + input, if comptime![transposed] { quad } else { own });
         }
-    }
-}
-
-/// Which row of the owners' matrices each rank stands for.
-#[derive(CubeLaunch, CubeType)]
-pub(super) struct Ranks {
-    edges: Box<[u32]>,
-    /// The ranks from here on are their own rows.
-    ranked: usize,
-    pub count: usize,
-}
-
-#[cube]
-impl Ranks {
-    pub fn row(&self, item: usize, rank: usize) -> usize {
-        let mut row = rank;
-        if rank < self.ranked {
-            row = self.edges[rank] as usize;
-        }
-        item * self.count + row
     }
 }
 
 impl Pass {
-    pub(super) fn summands<F: Float, A: Float, N: Size>(&self) -> SummandsLaunch<F, A, N> {
-        let plan = &self.plan;
-        SummandsLaunch::new(
-            plan.pair_starts.buffer(),
-            plan.others.buffer(),
-            plan.origins.buffer(),
-            plan.coefficients.buffer(),
-            self.others.rows(),
-            self.winners.as_ref().unwrap_or(&plan.slots).rows(),
-            self.others.rows / self.items.max(1),
-            plan.support,
-            self.winners.is_some(),
-        )
+    pub(super) fn weight_vector_size(&self) -> usize {
+        self.root.iter().fold(self.weight.vector_size(), |size, root| size.min(root.vector_size()))
     }
 
     pub(super) fn weights<F: Float, N: Size>(&self) -> WeightsLaunch<F, N> {
-        let root = self.root.as_ref().unwrap_or(&self.weight);
+        let (root, quads) =
+            (self.root.as_ref().unwrap_or(&self.weight), self.weight.width.div_ceil(4));
         WeightsLaunch::new(
             self.weight.rows(),
             root.rows(),
-            self.plan.rows,
-            self.rows(),
+            self.stencil.rows,
             self.inputs,
+            quads,
+            self.backward,
         )
     }
 
-    pub(super) fn ranks(&self) -> RanksLaunch {
-        let edges = self.ranked_edges();
-        RanksLaunch::new(
-            edges.unwrap_or(&self.plan.pair_ranks).buffer(),
-            edges.map_or(0, |edges| edges.rows),
-            self.plan.ranks,
-        )
+    pub(super) fn fetched<F: Float, N: Size>(&self) -> FetchedLaunch<F, N> {
+        self.features.fetched(self.items)
     }
 }

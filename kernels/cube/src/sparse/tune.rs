@@ -1,67 +1,96 @@
 //! Choosing a product's tiling on the user's own device.
 //!
-//! The candidates trade registers against occupancy, and shared memory against barriers. They add
-//! in the same order, so the choice never changes a bit. The key leaves the graph out, so that
-//! graphs of changing size are not tuned for again.
+//! The candidates trade registers against occupancy, and reuse of the weights against empty rows.
+//! They add in the same order, so the choice never changes a bit. The key leaves the graph out, so
+//! that graphs of changing size are not tuned for again.
 
-use cubecl::tune::{CloneInputGenerator, LocalTuner, Tunable, TunableSet, local_tuner};
+use std::fmt;
 
-use super::patch::Shape;
-use super::product::Product;
+use cubecl::ir::ElemType;
+use cubecl::tune::{
+    AutotuneKey, CloneInputGenerator, LocalTuner, Tunable, TunableSet, local_tuner,
+};
+use serde::{Deserialize, Serialize};
 
-/// The owners of a patch, and the bytes of the steps staged for one owner.
-pub(super) const CANDIDATES: [(usize, usize); 4] = [(4, 512), (8, 512), (4, 1024), (8, 1024)];
+use super::{Pass, by_edge, by_node};
+
+/// The rows of the tile that layouts are first made for.
+pub(super) const ROWS: usize = 32;
+/// A tile's rows, and a patch's rows and quads.
+const CANDIDATES: [[usize; 3]; 3] = [[ROWS, 8, 2], [64, 8, 2], [16, 4, 2]];
 /// The number of tilings that autotuning chooses among.
 pub const TILINGS: usize = CANDIDATES.len();
 
-static TUNER: LocalTuner<String, String> = local_tuner!();
+static TUNER: LocalTuner<Key, String> = local_tuner!();
+
+/// Launches that can be repeated, in any tiling.
+#[derive(Clone)]
+pub(super) enum Product {
+    ByEdge(by_edge::Product),
+    ByNode(by_node::Product),
+}
 
 impl Product {
-    pub(super) fn launch_tuned(self) {
+    pub fn launch_tuned(self) {
         #[cfg(feature = "inspect")]
         if let Some(candidate) = crate::inspect::forced_tiling() {
-            return self.launch(self.shape(candidate));
+            return self.launch(CANDIDATES[candidate]);
         }
-        let client = self.pass.gpu.client.clone();
-        let device = client.properties().identity.fingerprint.clone();
-        let candidates = TUNER.init(&device, || {
-            (0..TILINGS).fold(
-                TunableSet::<String, Self, ()>::new(Self::key, CloneInputGenerator),
-                |set, candidate| {
-                    set.with(Tunable::new(
-                        &format!("{:?}", CANDIDATES[candidate]),
-                        move |product: Self| {
-                            product.launch(product.shape(candidate));
-                            Ok::<(), String>(())
-                        },
-                    ))
-                },
-            )
+        let client = self.pass().gpu.client.clone();
+        let device = &client.properties().identity.fingerprint;
+        let candidates = TUNER.init(device, || {
+            let none = TunableSet::<Key, Self, ()>::new(Self::key, CloneInputGenerator);
+            CANDIDATES.into_iter().fold(none, |set, tiling| {
+                set.with(Tunable::new(&format!("{tiling:?}"), move |product: Self| {
+                    product.launch(tiling);
+                    Ok::<(), String>(())
+                }))
+            })
         });
-        TUNER.execute(&device, &client, candidates, self);
+        TUNER.execute(device, &client, candidates, self);
     }
 
-    /// Tiling `candidate`, with a shorter stage if the device has too little shared memory for it.
-    fn shape(&self, candidate: usize) -> Shape {
-        let elem_size = self.pass.plan.coefficients.elem.size();
-        let shape = Shape::new(
-            [self.pass.others.width, self.out.width],
-            self.transposed,
-            elem_size,
-            CANDIDATES[candidate],
-        );
-        let bytes = shape.shared_quads() * 4 * elem_size + shape.stage * size_of::<u32>();
-        match bytes <= self.pass.gpu.client.properties().hardware.max_shared_memory_size {
-            true => shape,
-            false => Shape { stage: (shape.stage / 2).max(shape.slices), ..shape },
+    fn launch(&self, tiling: [usize; 3]) {
+        match self {
+            Self::ByEdge(product) => product.launch(tiling),
+            Self::ByNode(product) => product.launch(tiling),
         }
     }
 
-    fn key(&self) -> String {
-        let (from, masked) = (&self.pass.others, self.pass.winners.is_some());
-        format!(
-            "{} by {} of {}, transposed {}, masked {masked}",
-            from.width, self.out.width, from.elem, self.transposed
-        )
+    fn pass(&self) -> &Pass {
+        match self {
+            Self::ByEdge(product) => &product.pass,
+            Self::ByNode(product) => product.pass(),
+        }
+    }
+
+    fn key(&self) -> Key {
+        let Pass { stencil, weight, inputs, features, backward, .. } = self.pass();
+        Key {
+            weight: [stencil.rows, *inputs, weight.width],
+            support: stencil.support(),
+            elem: weight.elem,
+            by_node: matches!(self, Self::ByNode(_)),
+            backward: *backward,
+            masked: features.winners.is_some(),
+        }
     }
 }
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct Key {
+    weight: [usize; 3],
+    support: usize,
+    elem: ElemType,
+    by_node: bool,
+    backward: bool,
+    masked: bool,
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl AutotuneKey for Key {}
