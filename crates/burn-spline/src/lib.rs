@@ -41,6 +41,7 @@ mod basis;
 mod check;
 mod conv;
 mod edges;
+mod pointwise;
 mod pytorch;
 mod recurrent;
 mod segments;
@@ -51,6 +52,7 @@ pub use basis::{spline_basis, try_spline_basis};
 pub use burn_spline_core::{Aggregation, Error, Groups, KeyMismatch, Spline};
 pub use conv::{SplineConv, SplineConvConfig};
 pub use edges::Edges;
+pub use pointwise::{Adam, Moments, WeightDecay};
 pub use pytorch::{PytorchOptions, load_pytorch, load_pytorch_with, save_pytorch};
 pub use recurrent::{Gru, GruConfig, Lstm, LstmConfig, RecurrentWeights};
 pub use segments::{segment_reduce, try_segment_reduce};
@@ -61,6 +63,7 @@ pub use weighting::{spline_weighting, try_spline_weighting};
 pub mod plain {
     pub use crate::basis::plain::spline_basis;
     pub use crate::conv::plain::spline_conv;
+    pub use crate::pointwise::plain::elu;
     pub use crate::recurrent::plain::recurrent_layer;
     pub use crate::segments::plain::segment_reduce;
     pub use crate::tensor::topk::plain::topk;
@@ -81,7 +84,7 @@ pub mod ops {
     };
     pub use crate::segments::ops::{SegmentGradientOps, SegmentOps};
     pub use crate::tensor::rearrange::ops::{RearrangeOps, Rearrangement};
-    pub use crate::tensor::split::ops::SplitOps;
+    pub use crate::tensor::split::ops::{JoinOps, SplitOps};
     pub use crate::tensor::topk::ops::TopKOps;
     pub use crate::weighting::ops::{WeightingGradientOps, WeightingOps};
 }

@@ -5,8 +5,9 @@ use std::fmt;
 use anyhow::{Result, bail, ensure};
 use burn::module::{Module, ModuleVisitor, Param};
 use burn::nn::{Dropout, DropoutConfig, Linear, LinearConfig};
-use burn::tensor::activation::{log_softmax, relu};
+use burn::tensor::activation::log_softmax;
 use burn::tensor::{Device, Tensor};
+use burn_spline::tensor::elu;
 use burn_spline::{Aggregation, Spline, SplineConv, SplineConvConfig, segment_reduce};
 use burn_spline_graph::{global_max_pool, global_mean_pool};
 use clap::ValueEnum;
@@ -240,10 +241,4 @@ impl Network {
         let hidden = self.dense.iter().fold(pooled, |x, dense| elu(dense.forward(x)));
         log_softmax(self.head.forward(self.dropout.forward(hidden)), 1)
     }
-}
-
-/// Burn's own ELU selects by a mask, which on a CPU takes longer than the convolutions.
-fn elu<const D: usize>(x: Tensor<D>) -> Tensor<D> {
-    let positive = relu(x.clone());
-    (x - positive.clone()).exp() - 1 + positive
 }

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use burn::module::Module;
 use burn::nn::{BatchNorm, BatchNormConfig, Linear, LinearConfig};
-use burn::tensor::activation::{elu, log_softmax};
+use burn::tensor::activation::log_softmax;
 use burn::tensor::{Device, Tensor};
+use burn_spline::tensor::elu;
 use burn_spline::{Aggregation, Error, Spline, SplineConv, SplineConvConfig, load_pytorch};
 use burn_spline_graph::read::Mesh;
 use burn_spline_graph::{Batch, Coordinates, Graph, Points, Table, VoxelGrid, global_mean_pool};
@@ -49,10 +50,10 @@ impl Net {
         let graph = Graph::new(ones, edges, pseudo, 0)?.with_positions(points.into_table())?;
 
         let mut batch = Batch::new(&[graph], device)?;
-        batch.x = elu(self.norm1.forward(self.conv1.forward(batch.x, &batch.edges)), 1.0);
+        batch.x = elu(self.norm1.forward(self.conv1.forward(batch.x, &batch.edges)));
         let voxels = grid.clusters(batch.points()?)?;
         let batch = batch.pooled(voxels.clusters(), Aggregation::Max, Coordinates::cartesian())?;
-        let x = elu(self.norm2.forward(self.conv2.forward(batch.x, &batch.edges)), 1.0);
+        let x = elu(self.norm2.forward(self.conv2.forward(batch.x, &batch.edges)));
         Ok(log_softmax(self.head.forward(global_mean_pool(x, &batch.membership)), 1))
     }
 }

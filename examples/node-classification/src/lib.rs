@@ -4,8 +4,9 @@ use anyhow::{Result, ensure};
 use burn::module::Module;
 use burn::nn::{Dropout, DropoutConfig};
 use burn::optim::GradientsParams;
-use burn::tensor::activation::{elu, log_softmax};
+use burn::tensor::activation::log_softmax;
 use burn::tensor::{Device, Int, Tensor};
+use burn_spline::tensor::elu;
 use burn_spline::tensor::{Nll, nll_loss};
 use burn_spline::{Aggregation, Edges, Spline, SplineConv, SplineConvConfig};
 use burn_spline_graph::read::Linqs;
@@ -49,7 +50,7 @@ struct Net {
 
 impl Net {
     fn forward(&self, x: Tensor<2>, edges: &Edges) -> Tensor<2> {
-        let hidden = self.dropout.forward(elu(self.first.forward(x, edges), 1.0));
+        let hidden = self.dropout.forward(elu(self.first.forward(x, edges)));
         log_softmax(self.second.forward(hidden, edges), 1)
     }
 }

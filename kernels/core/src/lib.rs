@@ -1,6 +1,7 @@
 //! What the CPU and GPU kernels of `burn-spline` share: the geometry of a spline, the error type,
 //! and the plans that order a graph's work. Nothing here knows about tensors.
 
+mod adam;
 mod adjacency;
 mod aggregation;
 mod axes;
@@ -14,6 +15,7 @@ pub mod plan;
 pub mod recurrent;
 mod spline;
 
+pub use adam::AdamStep;
 pub use adjacency::Adjacency;
 pub use aggregation::Aggregation;
 pub use axes::CopyAxis;

@@ -11,6 +11,7 @@ pub mod conv;
 mod dense;
 mod matrix;
 mod memory;
+pub mod pointwise;
 mod real;
 pub mod recurrent;
 pub mod segments;

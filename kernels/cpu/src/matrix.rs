@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use burn_spline_core::parallel;
 
-use crate::memory::{Scratch, Writer};
+use crate::memory::{Scratch, Writer, write_once};
 use crate::simd::NARROW;
 use crate::{Isa, Real};
 
@@ -120,6 +120,21 @@ impl<'a, T: Real> Padded<'a, T> {
             None => self.original,
         }
     }
+}
+
+/// The rows of `table` that `index` names. They are too short to be worth a call to copy each.
+pub fn pick_rows<T: Real>(table: &[T], width: usize, index: &[u32]) -> Vec<T> {
+    write_once(index.len() * width, |out| {
+        let tasks = out.into_rows(width, rows_per_task(width));
+        parallel::for_each(3 * index.len() * width, tasks, |(places, mut out)| {
+            let (out, index) = (out.zeros(places.len() * width), &index[places]);
+            for column in 0..width {
+                for (to, &row) in out.chunks_exact_mut(width).zip(index) {
+                    to[column] = table[row as usize * width + column];
+                }
+            }
+        });
+    })
 }
 
 /// Closes the gaps between rows of `width` that lie `stride` apart.

@@ -15,6 +15,8 @@ checks![
     moves_between_devices,
     one_graph_serves_training_and_evaluation,
     works_under_gradient_checkpointing,
+    a_frozen_layer_passes_gradients_on,
+    one_layer_serves_many_threads,
 ];
 
 fn config() -> SplineConvConfig {
@@ -90,4 +92,30 @@ fn one_graph_serves_training_and_evaluation(on: &On) {
 fn works_under_gradient_checkpointing(on: &On) {
     let checkpointing = On { device: on.device.clone().gradient_checkpointing(), ..on.clone() };
     assert_same_bits("checkpointing", &case().run(&checkpointing), &case().run(on));
+}
+
+fn a_frozen_layer_passes_gradients_on(on: &On) {
+    let case = case();
+    let (conv, x) = (case.layer(on).no_grad(), case.tensor::<3>(on, "x"));
+    let gradients = (conv.forward(x.clone(), &case.edges(on))
+        * case.tensor(on, "grad_out").detach())
+    .sum()
+    .backward();
+    assert!(conv.weight.grad(&gradients).is_none());
+    assert_values(x.grad(&gradients).unwrap(), case.run(on)["grad.x"].clone());
+}
+
+/// The threads race to make the plans, and each takes its own gradients.
+fn one_layer_serves_many_threads(on: &On) {
+    let case = Case { frozen: vec!["pseudo"], ..case() };
+    let (conv, edges) = (case.layer(on), case.edges(on));
+    let step = || {
+        let gradients = conv.forward(case.tensor::<3>(on, "x"), &edges).sum().backward();
+        conv.weight.grad(&gradients).unwrap().into_data()
+    };
+    let all = std::thread::scope(|scope| {
+        [(); 6].map(|()| scope.spawn(step)).map(|thread| thread.join().unwrap())
+    });
+    let right = step();
+    assert!(all.iter().all(|gradient| gradient.as_bytes() == right.as_bytes()));
 }

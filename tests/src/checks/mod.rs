@@ -7,6 +7,7 @@ macro_rules! checks {
     };
 }
 
+mod backward;
 mod basis;
 mod batches;
 mod clusters;
@@ -27,6 +28,7 @@ mod mesh_example;
 mod mesh_readers;
 mod neighbors;
 mod nll;
+mod pointwise;
 mod pytorch;
 mod readers;
 mod recurrent;
@@ -39,6 +41,8 @@ mod split;
 mod topk;
 mod trainer;
 mod trainer_data;
+#[cfg(target_os = "linux")]
+mod trainer_mishaps;
 mod trainer_runs;
 mod transpose;
 mod weighting;
@@ -67,7 +71,9 @@ pub fn all(target: Target) -> Vec<(String, Check)> {
         ("transpose", transpose::CHECKS, true),
         ("topk", topk::CHECKS, true),
         ("split", split::CHECKS, true),
+        ("backward", backward::CHECKS, true),
         ("nll", nll::CHECKS, true),
+        ("pointwise", pointwise::CHECKS, true),
         ("shape", shape::CHECKS, true),
         ("segments", segments::CHECKS, true),
         ("batches", batches::CHECKS, true),
@@ -87,6 +93,8 @@ pub fn all(target: Target) -> Vec<(String, Check)> {
         ("host", host::CHECKS, cpu),
         ("trainer", trainer::CHECKS, target != Target::Plain),
         ("trainer_data", trainer_data::CHECKS, once),
+        #[cfg(target_os = "linux")]
+        ("trainer_mishaps", trainer_mishaps::CHECKS, once),
         ("trainer_runs", trainer_runs::CHECKS, once),
         #[cfg(feature = "gpu")]
         ("gpu", gpu::CHECKS, !cpu),

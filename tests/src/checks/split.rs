@@ -9,6 +9,7 @@ checks![
     cuts_as_pytorch_does,
     pieces_hold_the_values_of_every_kind,
     gradients_come_from_the_pieces_that_are_used,
+    gradients_of_any_layout_are_joined,
     unbinds_any_rank,
     refuses_bad_arguments,
 ];
@@ -70,6 +71,22 @@ fn gradients_come_from_the_pieces_that_are_used(on: &On) {
         .reduce(Tensor::add)
         .unwrap();
     assert_values(x.grad(&sum.backward()).unwrap(), [[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0]; 2]);
+}
+
+fn gradients_of_any_layout_are_joined(on: &On) {
+    let mut random = Random::new(0);
+    let [x, right] = [(); 2].map(|()| random.values(&[23, 41, 79]));
+    let (x, right) = (on.leaf::<3>(x), on.floats::<3>(right));
+    let turned = transpose(right.clone(), Some([0, 2, 1])).swap_dims(1, 2);
+    for dim in 0..3 {
+        let sizes = [1, 7, x.dims()[dim as usize] - 8];
+        for gradient in [&right, &turned] {
+            let [pieces, gradients] =
+                [&x, gradient].map(|x| split_with_sizes(x.clone(), &sizes, dim));
+            let ours = x.grad(&backward_with(pieces.into_iter().zip(gradients))).unwrap();
+            assert_close("x", &ours.into_data(), &right.to_data(), 0.0);
+        }
+    }
 }
 
 fn unbinds_any_rank(on: &On) {

@@ -18,6 +18,18 @@ use super::layout::{Entry, Value, entries};
 ///
 /// A missing, unused or misshapen key, or a spline that is not the layer's, is an error that lists
 /// them all, and `model` is left as it was.
+///
+/// ```
+/// use burn::tensor::Device;
+/// use burn_spline::{GruConfig, load_pytorch, save_pytorch};
+///
+/// let [trained, mut model] = [(); 2].map(|()| GruConfig::new(4, 8).init(&Device::default()));
+/// # let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("gru.safetensors");
+/// save_pytorch(&trained, &path)?;
+/// load_pytorch(&mut model, &path)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn load_pytorch<M: Module>(model: &mut M, path: impl AsRef<Path>) -> Result<(), Error> {
     load_pytorch_with(model, path, PytorchOptions::default())
 }

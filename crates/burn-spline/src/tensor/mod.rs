@@ -14,12 +14,14 @@
 //! assert_eq!(split_with_sizes(x, &[2, 0, 1], 1)[1].dims(), [2, 0]);
 //! ```
 
+mod backward;
 pub(crate) mod nll;
 pub(crate) mod rearrange;
 mod shape;
 pub(crate) mod split;
 pub(crate) mod topk;
 
+pub use backward::{backward_with, try_backward_with};
 pub use nll::{Nll, Reduction, nll_loss, try_nll_loss};
 pub use rearrange::{transpose, try_transpose};
 pub use shape::ShapeExt;
@@ -27,3 +29,5 @@ pub use split::{
     chunk, split, split_with_sizes, try_chunk, try_split, try_split_with_sizes, try_unbind, unbind,
 };
 pub use topk::{TopK, topk, try_topk};
+
+pub use crate::pointwise::elu;

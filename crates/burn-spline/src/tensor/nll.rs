@@ -41,6 +41,16 @@ impl Default for Nll {
 /// outside `0..C` is an error, except on a GPU, where checking would stall the stream: there it
 /// makes the loss NaN.
 ///
+/// ```
+/// use burn::tensor::{Device, Tensor};
+/// use burn_spline::tensor::{Nll, nll_loss};
+///
+/// let device = Device::default();
+/// let log_probs = Tensor::from_data([[-0.5, -1.0], [-2.0, -0.25]], &device);
+/// let loss = nll_loss(log_probs, Tensor::from_data([1, 0], &device), Nll::default());
+/// assert_eq!(loss.into_data().iter::<f32>().collect::<Vec<_>>(), [1.5]);
+/// ```
+///
 /// # Panics
 ///
 /// Where [`try_nll_loss`] returns an error.

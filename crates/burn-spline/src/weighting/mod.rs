@@ -27,6 +27,19 @@ use crate::check;
 /// An index outside `0..K` is an error, except on a GPU, where checking would stall the stream:
 /// there it makes its edge's result NaN.
 ///
+/// ```
+/// use burn::tensor::{Device, Tensor};
+/// use burn_spline::{Spline, spline_basis, spline_weighting};
+///
+/// let device = Device::default();
+/// let pseudo = Tensor::<1>::from_data([0.25], &device);
+/// let (basis, index) = spline_basis(pseudo, &Spline::new(&[2], &[true], 1)?);
+/// let weight = Tensor::from_data([[[4.0]], [[8.0]]], &device);
+/// let out = spline_weighting(Tensor::ones([1, 1], &device), weight, basis, index);
+/// assert_eq!(out.into_data().iter::<f32>().collect::<Vec<_>>(), [5.0]);
+/// # Ok::<(), burn_spline::Error>(())
+/// ```
+///
 /// # Panics
 ///
 /// Where [`try_spline_weighting`] returns an error.

@@ -1,3 +1,5 @@
+#![allow(unused_variables, reason = "a build may have no host backend")]
+
 use std::sync::Arc;
 
 use burn::backend::tensor::{FloatTensor, IntTensor};
@@ -43,7 +45,6 @@ backend_trait! {
     }
 }
 
-#[allow(unused_variables, reason = "a build may have no host backend")]
 #[backend_extension(Flex: cfg(feature = "flex"), NdArray: cfg(feature = "ndarray"))]
 pub(crate) trait RowCheckOps: Backend {
     /// The place of the first index outside `0..rows`.

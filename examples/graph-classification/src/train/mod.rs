@@ -1,6 +1,7 @@
 //! Training one model, from its data to its files.
 
 mod epoch;
+mod optimizer;
 mod renderer;
 mod state;
 
@@ -9,9 +10,9 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use burn::tensor::Device;
+pub use optimizer::adam;
 use rand::prelude::*;
 pub(crate) use state::State;
-pub use state::adam;
 
 use crate::data::{Dataset, Split};
 use crate::encoding::Jitter;

@@ -5,28 +5,15 @@ use burn::lr_scheduler::LrSchedulerRecord;
 use burn::lr_scheduler::cosine::CosineAnnealingLrSchedulerConfig;
 use burn::lr_scheduler::module_lr_scheduler::ModuleLrScheduler;
 use burn::module::Module;
-use burn::optim::decay::WeightDecayConfig;
-use burn::optim::momentum::MomentumConfig;
-use burn::optim::{AdamConfig, AdamWConfig, ModuleOptimizer, SgdConfig};
+use burn::optim::ModuleOptimizer;
 use burn::store::ModuleRecord;
 use burn::tensor::Bytes;
 
+use super::optimizer;
 use crate::model::Network;
 use crate::output::Checkpoint;
 use crate::report::Epoch;
-use crate::settings::{Optimizer, Settings};
-
-/// PyTorch's default; Burn's is a thousand times larger.
-const EPSILON: f32 = 1e-8;
-
-/// Adam as PyTorch has it.
-pub fn adam(weight_decay: f32) -> ModuleOptimizer {
-    AdamConfig::new().with_epsilon(EPSILON).with_weight_decay(penalty(weight_decay)).init()
-}
-
-fn penalty(weight_decay: f32) -> Option<WeightDecayConfig> {
-    (weight_decay > 0.0).then(|| WeightDecayConfig::new(weight_decay))
-}
+use crate::settings::Settings;
 
 pub(crate) struct State {
     pub network: Network,
@@ -38,17 +25,7 @@ pub(crate) struct State {
 impl State {
     /// Before the first of `steps`.
     pub fn new(network: Network, settings: &Settings, steps: usize) -> Result<Self> {
-        let decay = settings.weight_decay;
-        let optimizer = match settings.optimizer {
-            Optimizer::Adam => adam(decay),
-            Optimizer::Adamw => {
-                AdamWConfig::new().with_epsilon(EPSILON).with_weight_decay(decay).init()
-            }
-            Optimizer::Sgd => SgdConfig::new()
-                .with_momentum(Some(MomentumConfig::new().with_dampening(0.0)))
-                .with_weight_decay(penalty(decay))
-                .init(),
-        };
+        let optimizer = optimizer::of_kind(settings.optimizer, settings.weight_decay);
         let schedule = CosineAnnealingLrSchedulerConfig::new(settings.learning_rate, steps)
             .init()
             .map_err(|error| anyhow!(error))?;

@@ -46,6 +46,20 @@ impl<T: Real, I: Index> Graph<'_, T, I> {
         })
     }
 
+    /// Where each edge comes in the order of the sources.
+    pub(super) fn places_by_source(&self) -> Arc<Vec<u32>> {
+        let by_source = self.by(End::Source);
+        self.cache.topology.get_or_make("places by source", || {
+            let mut places = vec![0; self.edges()];
+            by_source
+                .edges
+                .iter()
+                .zip(0..)
+                .for_each(|(&edge, place)| places[edge as usize] = place);
+            places
+        })
+    }
+
     /// One over each target's number of edges.
     pub(super) fn mean_factors(&self) -> Arc<Vec<T>> {
         self.cache.topology.get_or_make("mean factors", || {

@@ -10,7 +10,7 @@ use burn_spline_core::{Aggregation, Spline, parallel};
 pub use graph::Graph;
 
 use self::graph::End;
-use crate::matrix::{Matrix, Padded, rows_per_task, stream_cycles};
+use crate::matrix::{Matrix, Padded, pick_rows, rows_per_task, stream_cycles};
 use crate::memory::write_once;
 use crate::sparse::{Cost, Flow, Gather, Gathered, Pass, Reach, Weights};
 use crate::{Index, Isa, Real, basis};
@@ -144,22 +144,18 @@ impl<T: Real, I: Index> Conv<'_, T, I> {
 
     /// The gradient of `pseudo`, from that of the coefficients in the order of their sources.
     fn pseudo_gradient(&self, by_source: Vec<T>) -> Vec<T> {
-        let (dims, edges) = (self.spline.dims(), &self.graph.by(End::Source).edges);
-        let point = |&edge: &u32| edge as usize * dims..(edge as usize + 1) * dims;
-        let points: Vec<T> =
-            edges.iter().flat_map(|edge| &self.graph.pseudo[point(edge)]).copied().collect();
+        let (dims, Graph { pseudo, .. }) = (self.spline.dims(), self.graph);
+        let points = pick_rows(pseudo, dims, &self.graph.by(End::Source).edges);
         let slopes = basis::backward(self.spline, &points, &by_source);
-
-        let factors = (self.aggregation == Aggregation::Mean).then(|| self.graph.mean_factors());
-        let mut gradient = points;
-        for (edge, slopes) in edges.iter().zip(slopes.chunks_exact(dims)) {
-            let factor = factors
-                .as_ref()
-                .map_or(T::one(), |factors| factors[self.graph.targets()[*edge as usize].get()]);
-            gradient[point(edge)]
-                .iter_mut()
-                .zip(slopes)
-                .for_each(|(to, &slope)| *to = slope * factor);
+        let mut gradient = pick_rows(&slopes, dims, &self.graph.places_by_source());
+        if self.aggregation == Aggregation::Mean {
+            let (factors, rows) = (self.graph.mean_factors(), rows_per_task(dims));
+            let tasks = gradient.chunks_mut(rows * dims).zip(self.graph.targets().chunks(rows));
+            parallel::for_each(2 * pseudo.len(), tasks, |(gradient, targets)| {
+                for (slopes, target) in gradient.chunks_exact_mut(dims).zip(targets) {
+                    slopes.iter_mut().for_each(|slope| *slope *= factors[target.get()]);
+                }
+            });
         }
         gradient
     }

@@ -21,10 +21,15 @@ pub(crate) fn sigmoid<S: Simd, T: Real>(x: Vector<S, T>) -> Vector<S, T> {
 
 #[inline(always)]
 pub(crate) fn tanh<S: Simd, T: Real>(x: Vector<S, T>) -> Vector<S, T> {
-    let (scale, rest) = decay::<S, T>(x.abs() + x.abs());
-    // e⁻ᵃ − 1, summed so that nothing cancels near 0.
-    let fall = scale.mul_add(rest, scale - constant::<S, T>(x, 1.0));
+    let fall = exp_m1_of_negative::<S, T>(x.abs() + x.abs());
     (fall / (fall + constant::<S, T>(x, 2.0))).copysign(x)
+}
+
+/// e⁻ᵃ − 1 for a ≥ 0, summed so that nothing cancels near 0.
+#[inline(always)]
+pub(crate) fn exp_m1_of_negative<S: Simd, T: Real>(a: Vector<S, T>) -> Vector<S, T> {
+    let (scale, rest) = decay::<S, T>(a);
+    scale.mul_add(rest, scale - constant::<S, T>(a, 1.0))
 }
 
 /// `scale` and `rest` such that e⁻ᵃ = scale · (1 + rest), for a ≥ 0; `scale` is a power of two.

@@ -6,7 +6,7 @@ mod isa;
 mod product;
 mod terms;
 
-pub(crate) use activation::{constant, sigmoid, tanh};
+pub(crate) use activation::{constant, exp_m1_of_negative, sigmoid, tanh};
 pub(crate) use copy::{MOST_LANES, turn};
 pub use isa::Isa;
 pub use product::{Part, Rows, RowsMut};

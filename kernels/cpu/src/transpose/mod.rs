@@ -3,6 +3,7 @@
 //! Where source and result run along different axes, `tiles` turns blocks in registers. Where they
 //! share their innermost axis, or the blocks would be mostly empty, `pieces` follows a table.
 
+mod join;
 mod pieces;
 mod tiles;
 
@@ -11,6 +12,8 @@ use std::marker::PhantomData;
 use burn_spline_core::{CopyAxis, parallel};
 use bytemuck::Pod;
 use fearless_simd::{prelude::*, u8x16, u16x8};
+
+pub use join::{Part, join};
 
 use crate::Isa;
 use crate::simd::prefetch;

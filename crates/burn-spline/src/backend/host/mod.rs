@@ -10,9 +10,10 @@ use std::borrow::Cow;
 
 use burn::backend::tensor::{FloatTensor, IntTensor};
 use burn::backend::{Backend, TensorMetadata, read_sync};
-use burn::tensor::{Bytes, Element, Shape, TensorData};
+use burn::tensor::{Bytes, DType, Element, Shape, TensorData};
 use burn_spline_cpu::Index;
 use bytemuck::Pod;
+use half::prelude::*;
 
 use crate::tensor::rearrange::ops::Rearrangement;
 
@@ -32,18 +33,15 @@ pub(crate) trait Host:
     /// Changes the axes without moving an element, if the backend can.
     fn with_view(tensor: FloatTensor<Self>, how: &Rearrangement) -> FloatTensor<Self>;
 
-    /// Runs `work` on the bits and strides of a tensor whose elements are the size of `E`.
-    fn with_strided<E: Pod, R>(
-        tensor: &FloatTensor<Self>,
-        work: impl FnOnce(&[E], &[usize]) -> R,
-    ) -> R {
+    /// The bits and strides of a tensor whose elements are the size of `E`.
+    fn strided<E: Pod>(tensor: &FloatTensor<Self>) -> (Cow<'_, [E]>, Vec<usize>) {
         let shape = tensor.shape();
         let dense = |axis: usize| shape[axis + 1..].iter().product();
         match Self::lend_strided(tensor) {
-            Some((bytes, strides)) => work(bytemuck::cast_slice(bytes), &strides),
-            None => work(
-                &bytemuck::pod_collect_to_vec(read::<Self>(tensor).as_bytes()),
-                &(0..shape.rank()).map(dense).collect::<Vec<_>>(),
+            Some((bytes, strides)) => (bytemuck::cast_slice(bytes).into(), strides),
+            None => (
+                bytemuck::pod_collect_to_vec(read::<Self>(tensor).as_bytes()).into(),
+                (0..shape.rank()).map(dense).collect(),
             ),
         }
     }
@@ -59,7 +57,12 @@ pub(crate) trait Host:
 
     fn floats<E: Element + Pod>(tensor: &FloatTensor<Self>) -> Cow<'_, [E]> {
         Self::lend(tensor).map_or_else(
-            || read::<Self>(tensor).try_into_vec_as().expect("floats convert").into(),
+            || {
+                convert(read::<Self>(tensor), E::dtype())
+                    .try_into_vec_as()
+                    .expect("floats convert")
+                    .into()
+            },
             Cow::Borrowed,
         )
     }
@@ -77,10 +80,7 @@ pub(crate) trait Host:
         shape: impl Into<Shape>,
         like: &FloatTensor<Self>,
     ) -> FloatTensor<Self> {
-        Self::float_from_data(
-            TensorData::new(values, shape).convert_dtype(like.dtype()),
-            &like.device(),
-        )
+        Self::float_from_data(convert(TensorData::new(values, shape), like.dtype()), &like.device())
     }
 
     /// The gradient of `input`, if there is one.
@@ -101,6 +101,24 @@ fn read<B: Host>(tensor: &FloatTensor<B>) -> TensorData {
         _ => read_sync(B::int_into_data(tensor.clone())),
     };
     data.expect("a host tensor can always be read")
+}
+
+/// As `convert_dtype`, which takes 16-bit floats one at a time.
+fn convert(data: TensorData, dtype: DType) -> TensorData {
+    fn all<E: Element + Pod>(data: &TensorData) -> &[E] {
+        bytemuck::cast_slice(data.as_bytes())
+    }
+    let shape = data.shape().clone();
+    match (data.dtype(), dtype) {
+        _ if shape.num_elements() == 0 => data.convert_dtype(dtype),
+        (DType::F16, DType::F32) => TensorData::new(all::<f16>(&data).to_f32_vec(), shape),
+        (DType::BF16, DType::F32) => TensorData::new(all::<bf16>(&data).to_f32_vec(), shape),
+        (DType::F32, DType::F16) => TensorData::new(Vec::<f16>::from_f32_slice(all(&data)), shape),
+        (DType::F32, DType::BF16) => {
+            TensorData::new(Vec::<bf16>::from_f32_slice(all(&data)), shape)
+        }
+        _ => data.convert_dtype(dtype),
+    }
 }
 
 fn ascending(strides: &[isize]) -> Option<Vec<usize>> {

@@ -30,8 +30,7 @@ fn permute<B: Host, E: Bits + Element>(x: FloatTensor<B>, how: &Rearrangement) -
     if B::lend_strided(&x).is_some_and(|(_, strides)| in_place(&strides)) {
         return B::with_view(x, how);
     }
-    let bits = B::with_strided(&x, |bits: &[E], strides| {
-        contiguous(bits, shape.iter().copied().zip(how.apply(strides, 0)))
-    });
+    let (bits, strides) = B::strided::<E>(&x);
+    let bits = contiguous(&bits, shape.iter().copied().zip(how.apply(&strides, 0)));
     B::from_bits(bits, shape, &x)
 }

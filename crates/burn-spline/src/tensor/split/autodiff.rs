@@ -2,11 +2,11 @@ use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, TensorMetadata};
 
-use super::ops::{SplitOps, ranges};
+use super::ops::{JoinOps, SplitOps, ranges};
 use crate::backend::autodiff::record_several;
 use crate::tensor::ShapeExt;
 
-impl<B: SplitOps, C: CheckpointStrategy> SplitOps for Autodiff<B, C> {
+impl<B: SplitOps + JoinOps, C: CheckpointStrategy> SplitOps for Autodiff<B, C> {
     fn split_floats(x: FloatTensor<Self>, dim: usize, sizes: Vec<usize>) -> Vec<FloatTensor<Self>> {
         let (shape, device, dtype) = (x.shape(), x.device(), x.dtype().into());
         let pieces = B::split_floats(x.primitive().clone(), dim, sizes.clone());
@@ -25,7 +25,7 @@ impl<B: SplitOps, C: CheckpointStrategy> SplitOps for Autodiff<B, C> {
                 }
             }
             parts.extend((end < shape[dim] || parts.is_empty()).then(|| zeros(shape[dim] - end)));
-            [if parts.len() == 1 { parts.pop() } else { Some(B::float_cat(parts, dim)) }]
+            [if parts.len() == 1 { parts.pop() } else { Some(B::join_floats(parts, dim)) }]
         })
     }
 }

@@ -4,6 +4,8 @@
 //! PyTorch's choice of pieces, and a backward pass that joins their gradients at once.
 
 mod autodiff;
+#[cfg(feature = "host")]
+mod host;
 pub(crate) mod ops;
 
 use burn::backend::Dispatch;

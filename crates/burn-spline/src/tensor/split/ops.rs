@@ -24,11 +24,22 @@ backend_trait! {
     }
 }
 
-#[cfg(feature = "host")]
-impl<B: crate::backend::host::Host> SplitOps for B {}
+/// The backward pass of a split. `Dispatch` could not route its list of tensors, and need not.
+pub trait JoinOps: Backend {
+    /// Two or more `parts`, none of them empty, side by side along axis `dim`.
+    fn join_floats(parts: Vec<FloatTensor<Self>>, dim: usize) -> FloatTensor<Self> {
+        Self::float_cat(parts, dim)
+    }
+}
 
 #[cfg(feature = "cube")]
 impl SplitOps for burn_cubecl::CubeBackend {}
+
+#[cfg(feature = "cube")]
+impl JoinOps for burn_cubecl::CubeBackend {}
+
+#[cfg(feature = "cube")]
+impl<B: burn::backend::fusion::FusionBackend> JoinOps for burn::backend::fusion::Fusion<B> {}
 
 pub(super) fn ranges(sizes: &[usize]) -> impl Iterator<Item = Range<usize>> {
     sizes.iter().scan(0, |start, size| Some(std::mem::replace(start, *start + size)..*start))

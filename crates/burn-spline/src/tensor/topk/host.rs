@@ -39,14 +39,9 @@ fn select<B: Host, W: Word + Element>(
     index: IntDType,
 ) -> (IntTensor<B>, IntTensor<B>) {
     let (shape, chosen) = (x.shape(), output_shape(&x.shape(), &selection));
-    let (values, indices) = B::with_strided(x, |bits: &[W], _| {
-        topk::<W, B::Index>(
-            &bits[..shape.num_elements()],
-            shape[shape.rank() - 1],
-            encoding(x.dtype()),
-            selection,
-        )
-    });
+    let bits = &B::strided::<W>(x).0[..shape.num_elements()];
+    let (values, indices) =
+        topk::<W, B::Index>(bits, shape[shape.rank() - 1], encoding(x.dtype()), selection);
     let indices = TensorData::new(indices, chosen.clone()).convert_dtype(index.into());
     (B::from_bits(values, chosen.to_vec(), x), B::int_from_data(indices, &x.device()))
 }
