@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -26,9 +27,18 @@ REFERENCES = ("burn", "copy")
 Times = dict[str, dict[str, dict[str, float]]]  # by workload, mode and who was timed
 
 
+@dataclass
+class Conditions:
+    """Further variables for both sides, and further options for each."""
+
+    variables: dict[str, str] = field(default_factory=dict)
+    ours: list[str] = field(default_factory=list)
+    peers: list[str] = field(default_factory=list)
+
+
 class Runner:
     def __init__(self, args: argparse.Namespace, folder: Path) -> None:
-        self.args, self.folder = args, folder
+        self.args, self.folder, self.conditions = args, folder, Conditions()
         self.binary = args.binary or build(args.device)
         self.has_peers = importlib.util.find_spec("torch") is not None
 
@@ -63,7 +73,9 @@ class Runner:
                 for device in self.args.device:
                     choice = ["--inputs", str(self.folder), "--only", workload, "--device", device]
                     stock = device == self.args.device[0] and turn == 0 and not self.args.no_stock
-                    lines += self.run(self.binary, suite, *choice, *["--stock"] * stock)
+                    lines += self.run(
+                        self.binary, suite, *choice, *self.conditions.ours, *["--stock"] * stock
+                    )
                 for line in map(json.loads, lines):
                     if "ms" in line:
                         case = times[line["workload"]][line["mode"]]
@@ -79,10 +91,12 @@ class Runner:
         # On a CPU, PyG's own layer takes minutes and is never the fastest.
         skip = ["--skip", *skipped, *["pyg"] * (device == "cpu")]
         options = ["--inputs", str(self.folder), "--device", device, *skip, "--only", *workloads]
-        return self.run(sys.executable, HERE / "peers/run.py", suite, *options)
+        return self.run(
+            sys.executable, HERE / "peers/run.py", suite, *options, *self.conditions.peers
+        )
 
     def run(self, *command: str | Path) -> list[str]:
-        environment = os.environ | WARM_HEAP
+        environment = os.environ | WARM_HEAP | self.conditions.variables
         return subprocess.check_output(command, env=environment, text=True).splitlines()
 
 
@@ -105,6 +119,10 @@ def build(devices: list[str]) -> Path:
     )
 
 
+def fastest_peer(case: dict[str, float], ours: list[str]) -> float | None:
+    return min((ms for who, ms in case.items() if who not in (*ours, *REFERENCES)), default=None)
+
+
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
@@ -122,9 +140,7 @@ def print_table(times: Times, devices: list[str]) -> None:
     for workload, by_mode in times.items():
         cells: list[float | None] = []
         for mode, case in by_mode.items():
-            peer = min(
-                (ms for who, ms in case.items() if who not in (*devices, *shown)), default=None
-            )
+            peer = fastest_peer(case, devices)
             ratio = peer and peer / case[devices[0]]
             ratios[mode] += [ratio] if ratio else []
             cells += [case[devices[0]], peer, ratio, *map(case.get, shown)]
@@ -155,7 +171,7 @@ def main() -> None:
         "suites",
         nargs="*",
         default=DEFAULT_SUITES,
-        help=f"{', '.join(DEFAULT_SUITES)}; and with PyG's compiled packages unfused, graph, tu",
+        help=f"{', '.join(DEFAULT_SUITES)}, learned; with PyG's kernels unfused, graph, tu",
     )
     parser.add_argument("--device", nargs="+", default=["flex", "ndarray"])
     parser.add_argument("--only", nargs="+", help="workloads by name")

@@ -17,7 +17,7 @@ const FLOAT: usize = size_of::<f32>();
 
 pub fn audit_layer(inputs: &Inputs, reporter: &Reporter) -> Result<()> {
     force_tiling(Some(0));
-    let (layer, device) = (Layer::new(inputs, &reporter.device), &reporter.device);
+    let (layer, device) = (Layer::new(inputs, reporter), &reporter.device);
     if let Some(error) = layer.error(inputs)? {
         reporter.print("error", "relative", error)?;
     }

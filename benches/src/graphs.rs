@@ -93,6 +93,25 @@ pub fn hub(rng: &mut StdRng) -> Graph {
     cartesian(&clouds(rng, 1, 100_001, 2), undirected((1..=100_000).map(|node| [0, node]), 100_001))
 }
 
+/// The mesh in the file that the variable `MESH` names.
+pub fn scan(_: &mut StdRng) -> Graph {
+    let path = std::env::var_os("MESH").expect("MESH names a mesh file");
+    let mesh = read::read_mesh(path).expect("MESH names a mesh file");
+    let edges = mesh.edges().expect(VALID);
+    cartesian(&Points::new(mesh.positions).expect(VALID), edges)
+}
+
+/// A path of six nodes.
+pub fn path(rng: &mut StdRng) -> Graph {
+    cartesian(&clouds(rng, 1, 6, 2), undirected((0..5).map(|node| [node, node + 1]), 6))
+}
+
+/// `N` points in a plane, in clouds of a thousand, with 16 edges each.
+pub fn crowd<const N: usize>(rng: &mut StdRng) -> Graph {
+    let points = clouds(rng, N / 1000, 1000, 2);
+    cartesian(&points, nearest(&points, 16))
+}
+
 /// `count` clouds of `size` points in the unit cube.
 pub fn clouds(rng: &mut StdRng, count: usize, size: usize, dims: usize) -> Points {
     let positions =

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use burn::tensor::{Distribution, Int, Tensor};
-use burn_spline::tensor::{TopK, split, topk, transpose};
+use burn_spline::tensor::{TopK, backward_with, split, topk, transpose};
 use serde::Deserialize;
 
 use crate::measure::Reporter;
@@ -77,7 +77,9 @@ fn time_rank<const D: usize>(shape: &[usize], order: &[isize], reporter: &Report
 pub fn time_split(Pieces { rows, columns, pieces }: Pieces, reporter: &Reporter) -> Result<()> {
     let x = Tensor::<2>::random([rows, columns], NORMAL, &reporter.device.clone().autodiff())
         .require_grad();
-    let step = |pieces: Vec<Tensor<2>>| Tensor::cat(pieces, 1).backward();
+    let gradient = |_| Tensor::random([rows, columns / pieces], NORMAL, &reporter.device);
+    let gradients: Vec<Tensor<2>> = (0..pieces).map(gradient).collect();
+    let step = |pieces: Vec<Tensor<2>>| backward_with(pieces.into_iter().zip(gradients.clone()));
     reporter.time("train", || step(split(x.clone(), columns / pieces, 1)))?;
     reporter
         .stock()

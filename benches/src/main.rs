@@ -26,7 +26,7 @@ use clap::{Args, Parser, Subcommand};
 use graph_classification::device::DeviceName;
 use serde::de::DeserializeOwned;
 
-use crate::measure::Reporter;
+use crate::measure::{Float, Reporter};
 use crate::workloads::{Inputs, Workload};
 
 /// Times burn-spline through its public API.
@@ -69,10 +69,14 @@ enum Command {
 enum Suite {
     /// Times SplineConv: forward, with gradients, and with gradients on a graph not seen before.
     Spline(Run),
+    /// Times a training step of SplineConv whose coordinates are learned too.
+    Learned(Run),
     /// Times `spline_basis` and `spline_weighting`, unfused.
     Unfused(Run),
     /// Measures the heap that a first training step needs; give it one workload for each process.
     Memory(Run),
+    /// Measures the heap that is left after many training steps, each on a new graph.
+    Endurance(Run),
     /// Counts a GPU's launches and working memory, and checks any answers, without timing.
     #[cfg(feature = "gpu")]
     Audit(Run),
@@ -119,6 +123,9 @@ struct Run {
     /// Keeps the CPU kernels to one instruction set, such as `avx2`.
     #[arg(long)]
     isa: Option<String>,
+    /// The type of a spline layer and its features.
+    #[arg(long, value_enum, default_value_t)]
+    float: Float,
     /// Also times Burn's own version, where it has one.
     #[arg(long)]
     stock: bool,
@@ -140,8 +147,10 @@ fn main() -> Result<ExitCode> {
             }
         }
         Command::Suite(Suite::Spline(run)) => run.each(spline::time_layer)?,
+        Command::Suite(Suite::Learned(run)) => run.each(spline::time_learned)?,
         Command::Suite(Suite::Unfused(run)) => run.each(spline::time_unfused)?,
         Command::Suite(Suite::Memory(run)) => run.each(spline::measure_heap)?,
+        Command::Suite(Suite::Endurance(run)) => run.each(spline::measure_endurance)?,
         Command::Suite(Suite::Recurrent(run)) => {
             run.each_size("recurrent", recurrent::time_layers)?
         }
@@ -183,7 +192,7 @@ impl Choice {
                 .iter()
                 .collect());
         }
-        let all = || workloads::STANDARD.iter().chain(workloads::UNTUNED);
+        let all = || workloads::STANDARD.iter().chain(workloads::UNTUNED).chain(workloads::EXTREME);
         let find = |name: &String| {
             all()
                 .find(|workload| workload.name == name)
@@ -227,6 +236,7 @@ impl Run {
             workload,
             name: self.device.name(),
             with_stock: self.stock,
+            dtype: self.float.into(),
             device: self.device.open()?,
         };
         isa.run(|| work(&reporter))

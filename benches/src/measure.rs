@@ -4,12 +4,33 @@ use std::io::Write;
 use std::time::Instant;
 
 use anyhow::Result;
-use burn::tensor::Device;
+use burn::tensor::{DType, Device};
+use clap::ValueEnum;
 use peak_alloc::PeakAlloc;
 use serde_json::json;
 
 #[global_allocator]
 pub static HEAP: PeakAlloc = PeakAlloc;
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Float {
+    #[default]
+    F32,
+    F64,
+    F16,
+    Bf16,
+}
+
+impl From<Float> for DType {
+    fn from(float: Float) -> Self {
+        match float {
+            Float::F32 => Self::F32,
+            Float::F64 => Self::F64,
+            Float::F16 => Self::F16,
+            Float::Bf16 => Self::BF16,
+        }
+    }
+}
 
 /// Measures one workload on one device.
 #[derive(Clone)]
@@ -20,6 +41,7 @@ pub struct Reporter {
     /// Whether Burn's own version is measured too.
     pub with_stock: bool,
     pub device: Device,
+    pub dtype: DType,
 }
 
 impl Reporter {

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use burn::module::Module;
 use burn::tensor::{Device, Distribution, Gradients, Tensor};
+use burn_spline::tensor::backward_with;
 use burn_spline::{Gru, GruConfig, Lstm, LstmConfig};
 use serde::Deserialize;
 
@@ -74,7 +75,7 @@ impl Sequences {
     }
 
     fn step(&self, net: &Net) -> Gradients {
-        (net.forward(&self.x, &self.lengths) * self.grad_out.clone()).sum().backward()
+        backward_with([(net.forward(&self.x, &self.lengths), self.grad_out.clone())])
     }
 }
 

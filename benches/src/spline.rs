@@ -3,7 +3,8 @@
 use anyhow::{Result, ensure};
 use burn::module::{Module, Param};
 use burn::nn::Linear;
-use burn::tensor::{Device, Gradients, Int, Tensor};
+use burn::tensor::{DType, Gradients, Int, Tensor};
+use burn_spline::tensor::backward_with;
 use burn_spline::{Edges, SplineConv, SplineConvConfig, spline_basis, spline_weighting};
 
 use crate::measure::{HEAP, Reporter};
@@ -22,23 +23,25 @@ pub struct Layer {
 }
 
 impl Layer {
-    pub fn new(inputs: &Inputs, device: &Device) -> Self {
+    pub fn new(inputs: &Inputs, reporter: &Reporter) -> Self {
         let (data, device) =
-            (|name: &str| inputs.tensors[name].clone(), &device.clone().autodiff());
+            (|name: &str| inputs.tensors[name].clone(), &reporter.device.clone().autodiff());
+        let typed = (device, reporter.dtype);
         let [_, from, to] = inputs.tensors["weight"].shape().dims();
         let mut conv = SplineConvConfig::new(from, to, inputs.spline.clone())
             .with_aggregation(inputs.aggregation)
             .init(device);
         let root = Tensor::<2>::from_data(data("lin.weight"), device).transpose().into_data();
-        conv.weight = Param::from_data(data("weight"), device);
-        conv.lin = Some(Linear { weight: Param::from_data(root, device), bias: None });
-        conv.bias = Some(Param::from_data(data("bias"), device));
+        conv.weight = Param::from_tensor(Tensor::from_data(data("weight"), typed));
+        conv.lin =
+            Some(Linear { weight: Param::from_tensor(Tensor::from_data(root, typed)), bias: None });
+        conv.bias = Some(Param::from_tensor(Tensor::from_data(data("bias"), typed)));
         Self {
             conv,
-            x: Tensor::from_data(data("x"), device).require_grad(),
+            x: Tensor::from_data(data("x"), typed).require_grad(),
             edge_index: Tensor::from_data(data("edge_index"), device),
             pseudo: Tensor::from_data(data("pseudo"), device),
-            grad_out: Tensor::from_data(data("grad_out"), device),
+            grad_out: Tensor::from_data(data("grad_out"), typed),
         }
     }
 
@@ -47,18 +50,17 @@ impl Layer {
             .expect("a workload is a valid graph")
     }
 
-    /// Burn cannot be handed the output's gradient, so this takes that of its product with it.
     pub fn backward(&self, out: Tensor<2>) -> Gradients {
-        (out * self.grad_out.clone()).sum().backward()
+        backward_with([(out, self.grad_out.clone())])
     }
 
     pub fn step(&self, edges: &Edges) -> Gradients {
         self.backward(self.conv.forward(self.x.clone(), edges))
     }
 
-    /// The worst relative error of the output and the gradients, if `inputs` has the answers.
+    /// The worst relative error of the output and the gradients, if `inputs` has answers in its type.
     pub fn error(&self, inputs: &Inputs) -> Result<Option<f64>> {
-        if !inputs.tensors.contains_key("out") {
+        if !inputs.tensors.contains_key("out") || self.x.dtype() != DType::F32 {
             return Ok(None);
         }
         let (conv, out) = (&self.conv, self.conv.forward(self.x.clone(), &self.edges()));
@@ -97,7 +99,7 @@ impl Layer {
 }
 
 pub fn time_layer(inputs: &Inputs, reporter: &Reporter) -> Result<()> {
-    let layer = Layer::new(inputs, &reporter.device);
+    let layer = Layer::new(inputs, reporter);
     if let Some(error) = layer.error(inputs)? {
         reporter.print("error", "relative", error)?;
     }
@@ -107,8 +109,14 @@ pub fn time_layer(inputs: &Inputs, reporter: &Reporter) -> Result<()> {
     reporter.time("fresh", || layer.step(&layer.edges()))
 }
 
+pub fn time_learned(inputs: &Inputs, reporter: &Reporter) -> Result<()> {
+    let layer = Layer::new(inputs, reporter);
+    let (edges, pseudo) = (layer.edges(), layer.pseudo.clone().require_grad());
+    reporter.time("learned", || edges.with_pseudo(pseudo.clone()).map(|edges| layer.step(&edges)))
+}
+
 pub fn time_unfused(inputs: &Inputs, reporter: &Reporter) -> Result<()> {
-    let Layer { conv, x, edge_index, pseudo, grad_out } = Layer::new(inputs, &reporter.device);
+    let Layer { conv, x, edge_index, pseudo, grad_out } = Layer::new(inputs, reporter);
     let by_edge = |rows: Tensor<2>, end: usize| {
         rows.select(0, edge_index.clone().narrow(0, end, 1).squeeze_dim(0)).detach()
     };
@@ -120,19 +128,32 @@ pub fn time_unfused(inputs: &Inputs, reporter: &Reporter) -> Result<()> {
     };
     reporter.time("unfused-forward", || messages(x.clone().inner(), weight.clone().inner()))?;
     reporter.time("unfused-train", || {
-        (messages(x.clone(), weight.clone()) * grad_out.clone()).sum().backward()
+        backward_with([(messages(x.clone(), weight.clone()), grad_out.clone())])
     })
 }
 
-/// Reports the peak heap of a step on a new graph, beyond its inputs, output, parameters and gradients.
+/// Reports the peak heap of a step on a new graph, beyond its inputs, output, parameters and
+/// gradients; and with them.
 pub fn measure_heap(inputs: &Inputs, reporter: &Reporter) -> Result<()> {
-    let layer = Layer::new(inputs, &reporter.device);
+    let layer = Layer::new(inputs, reporter);
     let before = HEAP.current_usage();
     HEAP.reset_peak_usage();
     layer.step(&layer.edges());
     let results = layer.conv.num_params()
         + layer.x.shape().num_elements()
-        + 2 * layer.grad_out.shape().num_elements();
+        + layer.grad_out.shape().num_elements();
     let beyond = (HEAP.peak_usage() - before).saturating_sub(results * size_of::<f32>());
-    reporter.print("memory", "MB", beyond as f64 / 1e6)
+    reporter.print("memory", "MB", beyond as f64 / 1e6)?;
+    reporter.print("peak", "MB", HEAP.peak_usage() as f64 / 1e6)
+}
+
+pub fn measure_endurance(inputs: &Inputs, reporter: &Reporter) -> Result<()> {
+    let layer = Layer::new(inputs, reporter);
+    for step in 1..=10_000_u32 {
+        layer.step(&layer.edges());
+        if step == 10_u32.pow(step.ilog10()) {
+            reporter.print(&format!("after-{step}"), "MB", HEAP.current_usage() as f64 / 1e6)?;
+        }
+    }
+    Ok(())
 }

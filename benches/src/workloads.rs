@@ -73,6 +73,18 @@ pub const UNTUNED: &[Workload] = &[
     Workload { degree: 2, ..linear("quadratic", graphs::mesh, [48, 80], &[5, 5, 5], Mean) },
 ];
 
+/// The ends of each range, which are run only by name.
+pub const EXTREME: &[Workload] = &[
+    linear("ten-edges", graphs::path, [16, 32], &[5, 5], Mean),
+    linear("one-channel", graphs::superpixels, [1, 1], &[5, 5], Mean),
+    linear("widest", graphs::strokes, [1023, 1024], &[3, 3], Sum),
+    Workload { degree: 3, ..linear("cubic-space", graphs::mesh, [17, 9], &[5, 5, 5], Mean) },
+    linear("scan", graphs::scan, [32, 64], &[5, 5, 5], Sum),
+    linear("ten-million-edges", graphs::crowd::<625_000>, [8, 16], &[3, 3], Mean),
+    linear("hundred-thousand-nodes", graphs::crowd::<100_000>, [32, 32], &[5, 5], Mean),
+    linear("million-nodes", graphs::crowd::<1_000_000>, [32, 32], &[5, 5], Mean),
+];
+
 impl Workload {
     pub fn spline(&self) -> Result<Spline> {
         let open: Vec<_> = (0..self.kernel_size.len()).map(|d| Some(d) != self.closed).collect();
