@@ -21,8 +21,10 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, only: Option<DeviceNa
     let trials = targets.into_iter().flat_map(|target| {
         checks::all(target).into_iter().map(move |(name, check)| {
             Trial::test(format!("{}::{name}", target.name()), move || {
-                check(&target.open());
-                Ok(())
+                let on = target.open();
+                check(&on);
+                // What a check left unread would be fused into the next one's first kernel.
+                Ok(on.device.sync()?)
             })
         })
     });

@@ -67,6 +67,10 @@ fn matches_the_plain_version(on: &On) {
             &["x", "weight", "lin.weight"],
         ];
         case.frozen = random.pick(&frozen).to_vec();
+        if case.aggregation == Aggregation::Max {
+            let pseudo = random.distinct_coordinates(sizes.edges, case.spline.dims());
+            case.tensors.insert("pseudo".into(), pseudo);
+        }
         case.compare(on, seed);
     }
 }

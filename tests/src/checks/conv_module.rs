@@ -3,7 +3,7 @@
 use burn::config::Config;
 use burn::module::Module;
 use burn::tensor::{DType, Tensor};
-use burn_spline::{Aggregation, Spline, SplineConvConfig};
+use burn_spline::{Aggregation, Spline, SplineConv, SplineConvConfig};
 
 use super::conv_case::{Case, Sizes};
 use crate::support::*;
@@ -106,16 +106,21 @@ fn a_frozen_layer_passes_gradients_on(on: &On) {
 }
 
 /// The threads race to make the plans, and each takes its own gradients.
+/// Each thread trains a fork, because Burn's autodiff can deadlock on tracked tensors that are shared.
 fn one_layer_serves_many_threads(on: &On) {
     let case = Case { frozen: vec!["pseudo"], ..case() };
     let (conv, edges) = (case.layer(on), case.edges(on));
-    let step = || {
-        let gradients = conv.forward(case.tensor::<3>(on, "x"), &edges).sum().backward();
-        conv.weight.grad(&gradients).unwrap().into_data()
+    let shared = conv.valid();
+    let step = |own: SplineConv| {
+        let x = case.tensor::<3>(on, "x");
+        let out = shared.forward(x.clone().inner(), &edges);
+        let gradients = own.forward(x, &edges).sum().backward();
+        [out, own.weight.grad(&gradients).unwrap()].map(|all| all.into_data().as_bytes().to_vec())
     };
+    let forks = [(); 6].map(|()| conv.clone().fork(&on.device));
     let all = std::thread::scope(|scope| {
-        [(); 6].map(|()| scope.spawn(step)).map(|thread| thread.join().unwrap())
+        forks.map(|own| scope.spawn(move || step(own))).map(|thread| thread.join().unwrap())
     });
-    let right = step();
-    assert!(all.iter().all(|gradient| gradient.as_bytes() == right.as_bytes()));
+    let right = step(conv);
+    assert!(all.iter().all(|results| *results == right));
 }

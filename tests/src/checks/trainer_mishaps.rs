@@ -79,8 +79,9 @@ fn a_closed_pipe_or_a_full_disk_ends_the_output(_: &On) {
 
 fn a_diverging_loss_ends_the_run(_: &On) {
     let desk = Desk::new();
-    let message =
-        last_words(&mut desk.command(&format!("{LONG} --optimizer sgd --learning-rate 1e30")));
+    let message = last_words(
+        &mut desk.command(&format!("{LONG} --optimizer sgd --learning-rate 1 --weight-decay 1e6")),
+    );
     assert!(message.contains("try a lower --learning-rate"), "{message}");
     assert!(!desk.0.path().join("run/model.safetensors").exists());
 }

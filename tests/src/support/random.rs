@@ -30,6 +30,15 @@ impl Random {
         })
     }
 
+    /// Up to 256 points, of which no two share or mirror a coordinate. Their messages could be equal,
+    /// and rounding would then choose the maximum.
+    pub fn distinct_coordinates(&mut self, points: usize, dims: usize) -> TensorData {
+        let columns: Vec<_> =
+            (0..dims).map(|_| rand::seq::index::sample(&mut self.0, 256, points)).collect();
+        let value = |at: usize| (4 * columns[at % dims].index(at / dims) + 1) as f64 / 1024.0;
+        TensorData::new((0..points * dims).map(value).collect(), [points, dims])
+    }
+
     pub fn indices(&mut self, shape: &[usize], below: usize) -> TensorData {
         self.fill(shape, |rng| rng.random_range(0..below) as f64).convert::<i64>()
     }
