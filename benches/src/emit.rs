@@ -33,7 +33,7 @@ pub fn write_sources(folder: &Path, device: &Device) -> Result<()> {
     let DispatchDevice::Cube(device) = device.as_dispatch() else {
         bail!("this needs a GPU device")
     };
-    let gpu = Gpu::new(device.client());
+    let gpu = Gpu::new(device.client()).with_most_shared_memory();
     let mut options = CompilationOptions::default();
     (options.supports_features.fast_math, options.supports_features.grid_constants) = (true, true);
     std::fs::create_dir_all(folder)?;

@@ -28,7 +28,9 @@ struct Net {
 
 type Entries = BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>;
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = load(&mut Unstructured::new(input)));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    _ = load(&mut Unstructured::new(input));
+});
 
 fn load(choices: &mut Unstructured<'_>) -> Result<()> {
     let (device, spline) = (Device::default(), Spline::new(&[2, 2], &[true, false], 1).unwrap());

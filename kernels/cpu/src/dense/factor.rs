@@ -1,5 +1,7 @@
 //! A matrix that many rows will be multiplied by.
 
+use std::ops::Range;
+
 use burn_spline_core::parallel;
 
 use super::{Band, COUNTING};
@@ -84,33 +86,82 @@ impl<'a, T: Real> Factor<'a, T> {
         add: bool,
         backwards: bool,
     ) {
-        let panels = self.width.div_ceil(self.panel);
-        for turn in 0..panels {
-            let index = if backwards { panels - 1 - turn } else { turn };
-            self.apply_panel(
-                [index, if backwards { index.wrapping_sub(1) } else { index + 1 }],
-                rows,
-                &mut out[index * self.panel..],
-                stride,
-                add,
-            );
+        let columns = self.band_width(rows);
+        let bands = self.width.div_ceil(columns);
+        for turn in 0..bands {
+            let index = if backwards { bands - 1 - turn } else { turn };
+            let next = if backwards { index.wrapping_sub(1) } else { index + 1 };
+            self.apply_band([index, next], rows, &mut out[index * columns..], stride, add);
         }
     }
 
     /// As [`Factor::apply`] without adding, on all threads.
     pub fn apply_in_parallel(&self, rows: Rows<'_, T>, out: &mut [T], stride: usize) {
-        let (count, panel) = (rows.index.len(), self.panel);
-        let bands = Band::cut(&mut out[..count * stride], [self.width, stride], panel);
-        let space = || Scratch::new(count * panel);
+        let (count, columns) = (rows.index.len(), self.band_width(rows));
+        let bands = Band::cut(&mut out[..count * stride], [self.width, stride], columns);
+        let space = || Scratch::new(count * columns);
         parallel::for_each_with(
             self.cycles(count),
             bands.into_iter().enumerate(),
             space,
             |space, (index, band)| {
-                self.apply_panel([index, index + 1], rows, space, panel, false);
-                band.copy_from(Matrix::dense(space, panel));
+                self.apply_band([index, index + 1], rows, space, columns, false);
+                band.copy_from(Matrix::dense(space, columns));
             },
         );
+    }
+
+    /// The columns that are taken at once: a panel, or for a single row several.
+    fn band_width(&self, rows: Rows<'_, T>) -> usize {
+        self.panel * if rows.index.len() == 1 { self.isa.panels_for_a_row::<T>() } else { 1 }
+    }
+
+    fn apply_band(
+        &self,
+        [index, next]: [usize; 2],
+        rows: Rows<'_, T>,
+        out: &mut [T],
+        stride: usize,
+        add: bool,
+    ) {
+        let &[row] = rows.index else {
+            return self.apply_panel([index, next], rows, out, stride, add);
+        };
+        let columns = self.band_width(rows);
+        let first = index * columns / self.panel;
+        if (index + 1) * columns > self.width {
+            for panel in first..self.width.div_ceil(self.panel) {
+                let out = &mut out[(panel - first) * self.panel..];
+                self.apply_panel([panel; 2], rows, out, stride, add);
+            }
+            return;
+        }
+        for slab in self.slabs() {
+            let panel = |own| {
+                let (matrix, column) = self.columns_of(first + own);
+                (matrix.rows(slab.clone()), column)
+            };
+            let values = &rows.data[row as usize * rows.stride..][slab.clone()];
+            self.isa.multiply_row(values, panel, out, add || slab.start > 0);
+        }
+    }
+
+    /// The matrix that holds panel `index` as its last columns, and the first of these.
+    fn columns_of(&self, index: usize) -> (Matrix<'_, T>, usize) {
+        let (column, width) = (index * self.panel, self.panel.min(self.width - index * self.panel));
+        match index.checked_sub(self.first_packed) {
+            Some(packed) => {
+                let stride = self.isa.padded::<T>(width);
+                let data = &self.packed[packed * self.panel * self.depth..][..self.depth * stride];
+                (Matrix { data, width, stride }, 0)
+            }
+            None => (Matrix { width: column + width, ..self.source }, column),
+        }
+    }
+
+    fn slabs(&self) -> impl Iterator<Item = Range<usize>> {
+        let (depth, slab) = (self.depth, self.depth.div_ceil(self.depth.div_ceil(SLAB)));
+        (0..depth).step_by(slab).map(move |top| top..depth.min(top + slab))
     }
 
     /// Applies panel `index`, while panel `next` is fetched if there is one.
@@ -122,27 +173,17 @@ impl<'a, T: Real> Factor<'a, T> {
         stride: usize,
         add: bool,
     ) {
-        let (column, width) = (index * self.panel, self.panel.min(self.width - index * self.panel));
-        let (matrix, first) = match index.checked_sub(self.first_packed) {
-            Some(packed) => {
-                let stride = self.isa.padded::<T>(width);
-                let data = &self.packed[packed * self.panel * self.depth..][..self.depth * stride];
-                (Matrix { data, width, stride }, 0)
-            }
-            None => (Matrix { width: column + width, ..self.source }, column),
-        };
-        let slab = self.depth.div_ceil(self.depth.div_ceil(SLAB));
+        let (matrix, first) = self.columns_of(index);
         let far = rows.index.len() > ROWS_THAT_WAIT
             && size_of_val(&*self.packed) > NEAR_BYTES
             && self.first_packed == 0;
         let next = self.packed.chunks(self.panel * self.depth).nth(next).unwrap_or_default();
-        for top in (0..self.depth).step_by(slab) {
+        for Range { start: top, end } in self.slabs() {
             let to = RowsMut { data: out, stride, index: &COUNTING[..rows.index.len()] };
-            let end = self.depth.min(top + slab);
             let next = if end < self.depth { &matrix.data[end * matrix.stride..] } else { next };
             let part = Part {
                 first,
-                next: &next[..if far { next.len().min(slab * self.panel) } else { 0 }],
+                next: &next[..if far { next.len().min((end - top) * self.panel) } else { 0 }],
             };
             self.isa.multiply_part(
                 part,

@@ -69,6 +69,25 @@ impl Isa {
         dispatch!(self.0, simd => multiply(simd, part, a, b, c, add));
     }
 
+    /// [`Isa::multiply`] of one row by [`Isa::panels_for_a_row`] whole panels, each with its first
+    /// column. One panel alone would leave the row waiting on its own additions.
+    pub(crate) fn multiply_row<'b, T: Real>(
+        self,
+        a: &[T],
+        panel: impl Fn(usize) -> (Matrix<'b, T>, usize),
+        c: &mut [T],
+        add: bool,
+    ) {
+        dispatch!(self.0, simd => match panel_vectors(simd) {
+            4 => row_patch::<_, T, 2, 4>(simd, a, &panel, c, add),
+            _ => row_patch::<_, T, 4, 2>(simd, a, &panel, c, add),
+        });
+    }
+
+    pub(crate) fn panels_for_a_row<T: Real>(self) -> usize {
+        8 * self.lanes::<T>() / self.panel::<T>()
+    }
+
     /// [`Isa::multiply`] by the transpose of B, as dot products. This is the better way when C is
     /// much narrower than a vector, as it must be. B is padded with zeros.
     pub(crate) fn multiply_transposed<T: Real>(
@@ -193,6 +212,29 @@ fn multiply_patch<S: Simd, T: Real, const M: usize, const N: usize>(
                 add,
             );
         }
+    }
+}
+
+#[inline(always)]
+fn row_patch<'b, S: Simd, T: Real, const PANELS: usize, const N: usize>(
+    simd: S,
+    a: &[T],
+    panel: impl Fn(usize) -> (Matrix<'b, T>, usize),
+    c: &mut [T],
+    add: bool,
+) {
+    let panels: [_; PANELS] = std::array::from_fn(|index| {
+        let (b, first) = panel(index);
+        Picker::<S, T, N>::new(simd, &b.data[first..], b.stride)
+    });
+    let mut sums = [zeros::<S, T, N>(simd); PANELS];
+    for (k, &value) in (0..).zip(a) {
+        for (sums, panel) in sums.iter_mut().zip(panels) {
+            add_scaled::<S, T, N>(simd, sums, value, &panel.row(k));
+        }
+    }
+    for (index, sums) in sums.into_iter().enumerate() {
+        finish::<S, T, N>(simd, sums, &mut c[index * N * Vector::<S, T>::LEN..], add);
     }
 }
 

@@ -30,12 +30,20 @@ pub(crate) fn accumulator(elem: ElemType) -> ElemType {
 #[derive(Clone)]
 pub struct Gpu {
     pub(crate) client: Client,
+    shared_bytes: usize,
 }
 
 impl Gpu {
     /// The device of `client`.
     pub fn new(client: Client) -> Self {
-        Self { client }
+        let offered = client.properties().hardware.max_shared_memory_size;
+        Self { client, shared_bytes: offered.min(MOST_SHARED_BYTES) }
+    }
+
+    /// For a dry run: the same device, its kernels specialised as on NVIDIA's since sm_80.
+    #[cfg(feature = "inspect")]
+    pub fn with_most_shared_memory(self) -> Self {
+        Self { shared_bytes: MOST_SHARED_BYTES, ..self }
     }
 
     /// A dense matrix of unspecified values.
@@ -64,8 +72,7 @@ impl Gpu {
 
     /// How many quads of `elem` a cube may keep in shared memory, besides a short table.
     pub(crate) fn shared_quads(&self, elem: ElemType) -> usize {
-        let bytes = self.client.properties().hardware.max_shared_memory_size;
-        (bytes.min(MOST_SHARED_BYTES) - TABLE_BYTES) / (4 * elem.size())
+        (self.shared_bytes - TABLE_BYTES) / (4 * elem.size())
     }
 
     /// A column for each of `lists`. They travel together, because an upload costs more than a launch.

@@ -18,7 +18,7 @@ use crate::device::{Quad, Rows, Table, UNITS, launch, zero_quad, zero_quads};
 /// The steps of one launch, so that a long sequence does not meet a driver's watchdog.
 const LONGEST_LAUNCH: usize = 256;
 /// The bytes of weights in a unit's registers, of the 1,020 that NVIDIA allows.
-const KEPT_BYTES: usize = 704;
+const KEPT_BYTES: usize = 640;
 /// More slices would take longer to add up than they save.
 const MOST_SLICES: usize = 16;
 
@@ -157,13 +157,19 @@ impl<A: Float> Share<A> {
         let (first, mut sum) = (self.slice * comptime![shape.rows], zero_quad::<A>());
         sync_cube();
         #[unroll]
-        for row in 0..comptime![shape.rows] {
-            let weights = if comptime![row < shape.kept] {
-                self.kept[row]
-            } else {
-                weight::<F, A, N>(weights, first + row, self.lane, shape)
-            };
-            sum = fma(Quad::<A>::new(vector[first + row]), weights, sum);
+        for row in 0..comptime![shape.kept] {
+            sum = fma(Quad::<A>::new(vector[first + row]), self.kept[row], sum);
+        }
+        if comptime![shape.kept < shape.rows] {
+            // Unrolled whole, these loads would be hoisted out of the time loop and spilled.
+            let end = (first + comptime![shape.rows]).min(comptime![shape.depth]);
+            for group in range_stepped(first + comptime![shape.kept], end, 4usize) {
+                #[unroll]
+                for row in 0..4usize {
+                    let weights = weight::<F, A, N>(weights, group + row, self.lane, shape);
+                    sum = fma(Quad::<A>::new(vector[group + row]), weights, sum);
+                }
+            }
         }
         #[unroll]
         for column in 0..4usize {

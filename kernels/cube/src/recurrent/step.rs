@@ -133,6 +133,7 @@ impl Step {
     ) {
         let (members, columns, slices) =
             (comptime![shape.sequences], comptime![shape.columns()], comptime![shape.slices()]);
+        let ahead = comptime![if shape.wide { AHEAD / 2 } else { AHEAD }];
         let ((first_rank, first_unit), place) = (self.corner(shape), UNIT_POS as usize);
         let slice = if comptime![shape.backward] { place % slices } else { place / TILE };
         let unit = first_unit
@@ -145,15 +146,15 @@ impl Step {
         for first in range_stepped(
             slice,
             select(first_rank < self.rows, depth, 0),
-            comptime![slices * AHEAD],
+            comptime![slices * ahead],
         ) {
             let (mut factors, mut values) = (
-                Array::<A>::new(comptime![AHEAD * columns]),
-                Array::<A>::new(comptime![AHEAD * members]),
+                Array::<A>::new(comptime![ahead * columns]),
+                Array::<A>::new(comptime![ahead * members]),
             );
             // What lies outside repeats the last, so that loads need no test.
             #[unroll]
-            for turn in 0..AHEAD {
+            for turn in 0..ahead {
                 let k = (first + comptime![turn * slices]).min(depth - 1);
                 #[unroll]
                 for n in 0..columns {
@@ -171,7 +172,7 @@ impl Step {
                 }
             }
             #[unroll]
-            for turn in 0..AHEAD {
+            for turn in 0..ahead {
                 if first + comptime![turn * slices] < depth {
                     #[unroll]
                     for sum in 0..comptime![members * columns] {

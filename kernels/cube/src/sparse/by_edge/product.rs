@@ -58,6 +58,9 @@ impl Pass {
             USUAL_UNITS,
             shared,
         );
+        // A whole patch of f64 would not leave registers for the fetching.
+        let breadth = if self.sums().size() == 8 { 1 } else { usual.breadth };
+        let usual = usual.retiled([usual.rows, usual.height, breadth], shared);
         let steps = power_within(shared / usual.pitch()).min(STEPS);
         let chunk = (steps / support.next_power_of_two())
             .max(FEWEST_QUADS)
