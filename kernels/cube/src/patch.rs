@@ -200,5 +200,5 @@ pub(crate) fn tile_quads(width: usize, most: usize) -> usize {
 
 /// The largest power of two up to `limit`, or 1.
 pub(crate) fn power_within(limit: usize) -> usize {
-    1 << limit.max(1).ilog2()
+    limit.max(1).isolate_highest_one()
 }

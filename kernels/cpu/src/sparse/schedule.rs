@@ -132,7 +132,7 @@ fn cut_evenly(costs: &[usize], count: usize) -> Vec<Range<usize>> {
 /// How many equal tasks to cut `cycles` of work into, if each needs its own copy of `len` results.
 pub fn summed_tasks(cycles: usize, len: usize) -> usize {
     let affordable = 1 + (cycles / CYCLES_PER_COPIED_ELEMENT).min(COPIED_ELEMENTS) / len.max(1);
-    1 << affordable.max(2).min(cycles / WORTH_A_THREAD).clamp(1, MOST_TASKS).ilog2()
+    affordable.max(2).min(cycles / WORTH_A_THREAD).clamp(1, MOST_TASKS).isolate_highest_one()
 }
 
 /// The sum of `copies` vectors of `len`, which `fill` writes.
