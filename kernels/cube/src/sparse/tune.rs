@@ -7,9 +7,7 @@
 use std::fmt;
 
 use cubecl::ir::ElemType;
-use cubecl::tune::{
-    AutotuneKey, CloneInputGenerator, LocalTuner, Tunable, TunableSet, local_tuner,
-};
+use cubecl::tune::{AutotuneKey, CloneInputGenerator, LocalTuner, Tunable, TunableSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Pass, by_edge, by_node};
@@ -21,7 +19,7 @@ const CANDIDATES: [[usize; 3]; 3] = [[ROWS, 8, 2], [64, 8, 2], [16, 4, 2]];
 /// The number of tilings that autotuning chooses among.
 pub const TILINGS: usize = CANDIDATES.len();
 
-static TUNER: LocalTuner<Key, String> = local_tuner!();
+static TUNER: LocalTuner<Key, String> = LocalTuner::new(module_path!());
 
 /// Launches that can be repeated, in any tiling.
 #[derive(Clone)]
