@@ -133,7 +133,7 @@ impl Encoding {
         ];
         let edges = ("edge attributes", edge_attributes, ranges);
         for (what, given, expected) in
-            columns.into_iter().chain(Some(edges).filter(|_| ranges > 0 && !graph.edges.is_empty()))
+            columns.into_iter().chain((ranges > 0 && !graph.edges.is_empty()).then_some(edges))
         {
             ensure!(
                 given == expected,

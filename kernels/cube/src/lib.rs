@@ -8,6 +8,10 @@
 //! CubeCL emits no bounds checks, so kernels guard every index that they did not compute, and
 //! shapes that do not fit together panic before any launch. Callers check first, for a better message.
 
+#![expect(
+    clippy::too_many_arguments,
+    reason = "`#[cube]` adds one, and constants are passed apart"
+)]
 #![allow(clippy::collapsible_if, reason = "CubeCL resolves only a lone `comptime` condition early")]
 
 pub mod basis;

@@ -81,7 +81,7 @@ fn graclus_is_a_maximal_matching(_: &On) {
             Table::from_rows(edges.iter().map(|_| [1.0])),
         );
         let run = |seed| {
-            graclus(&edges, Some(&equal).filter(|_| count == 30), &membership, seed)
+            graclus(&edges, (count == 30).then_some(&equal), &membership, seed)
                 .unwrap()
                 .groups()
                 .assignment()

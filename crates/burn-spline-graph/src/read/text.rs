@@ -94,10 +94,7 @@ impl Text {
             let mut push =
                 |field: &str| line.number(unquoted(field)).map(|value| values.push(value));
             // Beside semicolons, a comma would be a decimal one.
-            match [b';', b',']
-                .into_iter()
-                .find(|separator| line.text.as_bytes().contains(separator))
-            {
+            match (*b";,").into_iter().find(|separator| line.text.as_bytes().contains(separator)) {
                 Some(separator) => {
                     split_at_bytes(line.text, |byte| byte == separator).try_for_each(&mut push)?
                 }

@@ -17,8 +17,8 @@ use crate::device::{Quad, Rows, Table, UNITS, launch, zero_quad, zero_quads};
 
 /// The steps of one launch, so that a long sequence does not meet a driver's watchdog.
 const LONGEST_LAUNCH: usize = 256;
-/// The bytes of weights in a unit's registers, of the 1,020 that NVIDIA allows.
-const KEPT_BYTES: usize = 640;
+/// The quads of weights in a unit's registers, in f32 and in f64. NVIDIA allows 1,020 bytes in all.
+const KEPT_QUADS: [usize; 2] = [40, 16];
 /// More slices would take longer to add up than they save.
 const MOST_SLICES: usize = 16;
 
@@ -83,7 +83,7 @@ impl Steps<'_> {
     fn resident_shape(&self, weights: &Matrix) -> Shape {
         let (depth, lanes) = (weights.rows, weights.width.div_ceil(4));
         let rows = depth.div_ceil((UNITS / lanes).min(MOST_SLICES)).next_multiple_of(4);
-        let kept = rows.min(KEPT_BYTES / (4 * self.carries.elem.size()));
+        let kept = rows.min(KEPT_QUADS[usize::from(self.is_wide())]);
         let (cell, wide, hidden) = (self.cell, self.is_wide(), self.hidden());
         Shape { cell, wide, hidden, depth, lanes, slices: depth.div_ceil(rows), rows, kept }
     }

@@ -17,12 +17,14 @@ pub(super) const ROWS: usize = 32;
 /// A tile's rows, and a patch's rows and quads.
 const CANDIDATES: [[usize; 3]; 3] = [[ROWS, 8, 2], [64, 8, 2], [16, 4, 2]];
 /// The number of tilings that autotuning chooses among.
+#[cfg(feature = "inspect")]
 pub const TILINGS: usize = CANDIDATES.len();
 
 static TUNER: LocalTuner<Key, String> = LocalTuner::new(module_path!());
 
 /// Launches that can be repeated, in any tiling.
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "there is one at a time, on the stack")]
 pub(super) enum Product {
     ByEdge(by_edge::Product),
     ByNode(by_node::Product),
