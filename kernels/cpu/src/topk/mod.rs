@@ -126,7 +126,6 @@ impl<W: Word> Selector<W> {
                 best.store_slice(bests);
             }
         }
-        // Any last few are left out, which can only lower the threshold; how many does not depend on the processor.
         let rest = rounds.remainder();
         for round in rest[..rest.len() - rest.len() % GROUP_STEP].chunks(groups) {
             for (bests, bits) in self.bests.chunks_exact_mut(lanes).zip(round.chunks_exact(lanes)) {
@@ -134,6 +133,15 @@ impl<W: Word> Selector<W> {
                     .max(self.order.keys(simd, bits))
                     .store_slice(bests);
             }
+        }
+        // The last few join in a step that ends with the row, whose other places have had their turn.
+        let splat = |value: W| Keys::<S, W>::splat(simd, value);
+        let (last, seen) = (&row[row.len() - GROUP_STEP..], GROUP_STEP - rest.len() % GROUP_STEP);
+        for (at, bests) in (0..GROUP_STEP).step_by(lanes).zip(self.bests.chunks_exact_mut(lanes)) {
+            let places = Keys::<S, W>::from_fn(simd, W::small) + splat(W::small(at));
+            let unseen = places.simd_ge(splat(W::small(seen)));
+            let keys = unseen.select(self.order.keys(simd, &last[at..]), splat(W::LEAST));
+            Keys::<S, W>::from_slice(simd, bests).max(keys).store_slice(bests);
         }
         match groups {
             GROUP_STEP => kth::<S, W, GROUP_STEP>(simd, &self.bests, self.k),
