@@ -84,7 +84,7 @@ fn sum_tile<T: Real>(
             let mut left = Rows { index: &left.index[rows.clone()], ..left };
             // Rows that lie far apart would evict each other from the cache.
             if left.stride > TALLEST {
-                for (to, &row) in packed.chunks_exact_mut(TALLEST).zip(left.index) {
+                for (to, &row) in packed.as_chunks_mut::<TALLEST>().0.iter_mut().zip(left.index) {
                     to[..height]
                         .copy_from_slice(&left.data[row as usize * left.stride..][..height]);
                 }
