@@ -13,6 +13,12 @@ use burn_spline_graph::{Batch, Coordinates, Graph, Points, Table, VoxelGrid, glo
 
 /// What the network tells apart.
 pub const CLASSES: [&str; 3] = ["sphere", "torus", "tube"];
+/// The names and contents of trained weights, a mesh, and PyG's output for it.
+pub const SAMPLE: [(&str, &[u8]); 3] = [
+    ("net.pt", include_bytes!("../data/net.pt")),
+    ("torus.obj", include_bytes!("../data/torus.obj")),
+    ("torus.json", include_bytes!("../data/torus.json")),
+];
 /// The voxels along the longest side of a mesh.
 const CELLS: f32 = 4.5;
 
