@@ -39,7 +39,7 @@ class Conditions:
 class Runner:
     def __init__(self, args: argparse.Namespace, folder: Path) -> None:
         self.args, self.folder, self.conditions = args, folder, Conditions()
-        self.binary = args.binary or build(args.device)
+        self.binary = (args.binary or build(args.device)).resolve()
         self.has_peers = importlib.util.find_spec("torch") is not None
 
     def workloads(self, suite: str) -> list[str]:
